@@ -1,0 +1,9 @@
+//! Terraform for coding agents.
+
+mod error;
+mod limits;
+mod model;
+mod secret;
+mod text;
+
+pub use error::{Error, Result};

@@ -1,0 +1,22 @@
+//! Bounds on input. Each is far above real use, and low enough to refuse before memory or the stack runs out.
+
+const MB: u64 = 1 << 20;
+
+/// One manifest file, or a lock file.
+pub const MANIFEST_BYTES: u64 = 2 * MB;
+/// JSON or Markdown on standard input, and an instruction file.
+pub const INPUT_BYTES: u64 = 8 * MB;
+/// A JSON config. Claude keeps its history in one.
+pub const JSON_BYTES: u64 = 200 * MB;
+/// A TOML or YAML config, whose parsers need many times the text's size.
+pub const CONFIG_BYTES: u64 = 4 * MB;
+pub const RECEIPT_BYTES: u64 = 64 * MB;
+pub const SKILL_BYTES: u64 = 1024 * MB;
+pub const SKILL_FILES: usize = 20_000;
+/// Levels of nesting in any file, and of folders in a skill.
+pub const DEPTH: usize = 64;
+
+/// A limit as the manual writes it.
+pub fn megabytes(bytes: u64) -> String {
+    format!("{} MB", bytes / MB)
+}

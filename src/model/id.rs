@@ -1,0 +1,121 @@
+use std::borrow::Borrow;
+use std::fmt;
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// An item's id or a profile's name. It is always safe as one component of a path.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Id(String);
+
+impl Id {
+    pub const LONGEST: usize = 64;
+
+    pub fn new(text: impl Into<String>) -> Result<Self> {
+        let text = text.into();
+        let valid = text.len() <= Self::LONGEST
+            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'));
+        if valid {
+            return Ok(Self(text));
+        }
+        let shown = &text[..text.floor_char_boundary(2 * Self::LONGEST)];
+        Err(Error::new(format!("`{shown}` is not a valid id"))
+            .with_field("id")
+            .with_help("use up to 64 ASCII letters, digits, `.`, `_` and `-`, starting with a letter or digit"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        Self::new(text)
+    }
+}
+
+impl Deref for Id {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for Id {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl AsRef<str> for Id {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// What an address names. The order is the order of a plan.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Manifest,
+    Profile,
+    McpServer,
+    Skill,
+    Hook,
+    Instructions,
+    Provider,
+    Settings,
+    File,
+}
+
+impl Kind {
+    const ALL: [Self; 9] = [
+        Self::Manifest,
+        Self::Profile,
+        Self::McpServer,
+        Self::Skill,
+        Self::Hook,
+        Self::Instructions,
+        Self::Provider,
+        Self::Settings,
+        Self::File,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Manifest => "manifest",
+            Self::Profile => "profile",
+            Self::McpServer => "mcp-server",
+            Self::Skill => "skill",
+            Self::Hook => "hook",
+            Self::Instructions => "instructions",
+            Self::Provider => "provider",
+            Self::Settings => "settings",
+            Self::File => "file",
+        }
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,19 @@
+//! Plain data that every other module shares.
+
+mod hash;
+mod id;
+mod item;
+mod part;
+mod place;
+mod skill;
+mod template;
+pub mod value;
+
+pub use hash::Hash;
+pub use id::{Id, Kind};
+pub use item::{Hook, Metadata, Native, Provider, Remote, RemoteKind, Server, Stdio, Transport};
+pub use part::{ConfigFile, Handler, HookShape, Part, Syntax};
+pub use place::{Place, SourceFile, Spans};
+pub use skill::{FileState, Frontmatter, Repo, Skill, SkillFile};
+pub use template::{Piece, Template};
+pub use value::{KeyPath, Map, Value};

@@ -1,0 +1,70 @@
+//! What an item becomes in one agent's files. The planner knows parts, and no agent.
+
+use serde::{Deserialize, Serialize};
+
+use super::{KeyPath, Map, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Syntax {
+    /// No comments and no trailing commas.
+    Json,
+    /// Comments, but no trailing comma and no BOM.
+    JsonWithComments,
+    /// Comments and trailing commas.
+    Jsonc,
+    Toml,
+    /// YAML 1.1, in which `on`, `0755` and `12:30` aren't text.
+    Yaml,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ConfigFile {
+    /// Relative to the profile's or the project's folder, as in `dot-claude/settings.json`.
+    pub path: String,
+    pub syntax: Syntax,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Part {
+    /// A map that is claimed and removed as a whole, and owned leaf by leaf: a server.
+    Entry {
+        file: ConfigFile,
+        path: KeyPath,
+        fields: Map,
+        /// The keys of the other transport, which go when someone else's entry is taken over.
+        rivals: &'static [&'static str],
+    },
+    /// One leaf.
+    Setting { file: ConfigFile, path: KeyPath, value: Value },
+    /// One member of a list whose order doesn't count.
+    Element { file: ConfigFile, path: KeyPath, value: Value },
+    /// One handler in the list at `path`, which is an event's.
+    Handler { file: ConfigFile, path: KeyPath, handler: Handler },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HookShape {
+    /// `[{matcher, hooks: [handler]}]`
+    Grouped,
+    /// `[handler]`, each with its own `matcher`.
+    Flat,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Handler {
+    /// The keys of its group other than `hooks`, such as `matcher`. `None` in a flat list.
+    pub group: Option<Map>,
+    pub fields: Map,
+}
+
+impl Handler {
+    pub fn shape(&self) -> HookShape {
+        if self.group.is_some() { HookShape::Grouped } else { HookShape::Flat }
+    }
+
+    pub fn matcher(&self) -> &str {
+        self.group.as_ref().unwrap_or(&self.fields).get("matcher").and_then(Value::as_str).unwrap_or_default()
+    }
+}

@@ -1,0 +1,54 @@
+//! Places in a manifest, for errors and annotations.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(PartialEq, Eq)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Place {
+    pub file: Arc<SourceFile>,
+    pub span: Range<usize>,
+}
+
+impl Place {
+    pub fn line(&self) -> usize {
+        crate::text::position(&self.file.text, self.span.start).0
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (line, column) = crate::text::position(&self.file.text, self.span.start);
+        write!(f, "{}:{line}:{column}", self.file.path.display())
+    }
+}
+
+/// Leaves out the text, which may hold a credential.
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Where a block and each of its keys stand.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Spans {
+    /// The block's id, or its keyword where it has none.
+    pub block: Place,
+    /// By kebab-case key.
+    pub keys: Vec<(&'static str, Place)>,
+}
+
+impl Spans {
+    /// The key's place, or the block's where the key isn't written.
+    pub fn of(&self, key: &str) -> &Place {
+        self.keys.iter().find(|(name, _)| *name == key).map_or(&self.block, |(_, place)| place)
+    }
+}

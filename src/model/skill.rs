@@ -1,0 +1,68 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Hash;
+
+/// A skill's source, as it was read.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Skill {
+    /// With links resolved.
+    pub folder: PathBuf,
+    /// By path below the folder, with `/` between components.
+    pub files: BTreeMap<String, SkillFile>,
+    pub frontmatter: Frontmatter,
+    /// Links that weren't followed, tokens that were seen, and the like.
+    pub warnings: Vec<String>,
+}
+
+impl Skill {
+    /// Covers every file's path, bytes and executable bit.
+    pub fn content_hash(&self) -> Hash {
+        Self::hash_of(self.files.iter().map(|(path, file)| (path.as_str(), file.state)))
+    }
+
+    /// `files` must be sorted by path.
+    pub fn hash_of<'a>(files: impl IntoIterator<Item = (&'a str, FileState)>) -> Hash {
+        let mut hasher = blake3::Hasher::new();
+        for (path, state) in files {
+            hasher.update(path.as_bytes()).update(&[0, u8::from(state.executable)]).update(&state.hash.0);
+        }
+        hasher.finalize().into()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct SkillFile {
+    pub state: FileState,
+    /// Permission bits.
+    pub mode: u32,
+}
+
+/// What is compared of a whole file. Git keeps no more of a mode than the executable bit, so neither do we.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileState {
+    pub hash: Hash,
+    pub executable: bool,
+}
+
+/// The head of a SKILL.md, read as leniently as agents read it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frontmatter {
+    pub present: bool,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub has_bom: bool,
+    /// Strict YAML rejects it, as it does an unquoted colon in the description.
+    pub needs_leniency: bool,
+}
+
+/// Where a git skill comes from, with no credential.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Repo {
+    pub owner: String,
+    pub name: String,
+    pub branch: Option<String>,
+    pub readme_url: Option<String>,
+}
