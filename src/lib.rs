@@ -1,5 +1,6 @@
 //! Terraform for coding agents.
 
+mod agent;
 mod error;
 mod limits;
 mod model;
