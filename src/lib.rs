@@ -3,6 +3,7 @@
 mod agent;
 mod error;
 mod limits;
+mod manifest;
 mod model;
 mod secret;
 mod text;

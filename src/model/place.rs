@@ -11,6 +11,13 @@ pub struct SourceFile {
     pub text: String,
 }
 
+/// Leaves out the text, which may hold a credential.
+impl fmt::Debug for SourceFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub struct Place {
     pub file: Arc<SourceFile>,

@@ -1,0 +1,72 @@
+//! Who gets what.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Declared, Manifest, Selection, SetFilter, Targets};
+use crate::agent::Agent;
+use crate::error::{Error, Result};
+use crate::model::{Kind, Place};
+
+impl Manifest {
+    /// Those of `items` that `selection` gives to `agent`: in its list's order, or else in their own.
+    ///
+    /// `items` are of `kind`; for skills, they are the active ones after sets are expanded.
+    pub fn select<'a, T>(
+        &self,
+        selection: &Selection,
+        agent: Agent,
+        kind: Kind,
+        items: &'a [Declared<T>],
+    ) -> Result<Vec<&'a Declared<T>>> {
+        const MOST_ERRORS: usize = 20;
+        let Some(listed) = selection.lists.get(&kind) else {
+            return Ok(items.iter().filter(|item| kind != Kind::Provider && item.agents.contains(&agent)).collect());
+        };
+        let served = match &self.targets {
+            Targets::Profiles(_) => std::slice::from_ref(&agent),
+            Targets::Project { agents, .. } => agents,
+        };
+        let by_id: HashMap<&str, _> = items.iter().map(|item| (item.id.as_str(), item)).collect();
+        let (mut chosen, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for (id, place) in listed.iter().filter(|(id, _)| seen.insert(id)) {
+            match by_id.get(id.as_str()) {
+                Some(item) if item.agents.contains(&agent) => chosen.push(*item),
+                Some(item) if item.agents.iter().any(|agent| served.contains(agent)) => {}
+                Some(_) => errors.push(not_associated(kind, id, served).at(place)),
+                None if self.hides(kind, id) => {}
+                None => errors.push(dangling(kind, id, items, place)),
+            }
+            if errors.len() == MOST_ERRORS {
+                break;
+            }
+        }
+        Error::gather(errors).map(|()| chosen)
+    }
+
+    /// An inactive set's folder may exist only on other machines, so it hides every id that its filter admits.
+    fn hides(&self, kind: Kind, id: &str) -> bool {
+        let mut inactive_sets = self.skills.iter().filter(|skill| !skill.item.active).flat_map(|skill| &skill.item.set);
+        self.hidden.iter().any(|hidden| hidden.0 == kind && hidden.1.as_str() == id)
+            || kind == Kind::Skill && inactive_sets.any(|set| set.admits(id))
+    }
+}
+
+impl SetFilter {
+    pub fn admits(&self, id: &str) -> bool {
+        let names = |list: &[(String, Place)]| list.iter().any(|(name, _)| name == id);
+        self.only.as_deref().is_none_or(names) && !names(&self.except)
+    }
+}
+
+fn not_associated(kind: Kind, id: &str, agents: &[Agent]) -> Error {
+    let names = agents.iter().map(|agent| agent.name()).collect::<Vec<_>>().join(" or ");
+    Error::new(format!("{kind} \"{id}\" is not associated with {names}"))
+        .with_help(format!("add {names} to that {kind}'s `agents`, or take it out of this list"))
+}
+
+fn dangling<T>(kind: Kind, id: &str, items: &[Declared<T>], place: &Place) -> Error {
+    Error::new(format!("no {kind} \"{id}\" is declared"))
+        .with_help("declare it, or take it out of this list")
+        .with_suggestion(id, items.iter().map(|item| &item.id))
+        .at(place)
+}
