@@ -68,3 +68,25 @@ impl Handler {
         self.group.as_ref().unwrap_or(&self.fields).get("matcher").and_then(Value::as_str).unwrap_or_default()
     }
 }
+
+/// A handler's place in its event's list: the item, and in a grouped list the index within that group.
+pub type HandlerIndex = (usize, usize);
+
+/// Every handler in an event's list. Items of another shape are passed over.
+pub fn handlers(list: &[Value], shape: HookShape) -> Vec<(HandlerIndex, Handler)> {
+    let mut found = Vec::new();
+    for (outer, item) in list.iter().enumerate() {
+        let Some(item) = item.as_object() else { continue };
+        if shape == HookShape::Flat {
+            found.push(((outer, 0), Handler { group: None, fields: item.clone() }));
+            continue;
+        }
+        let group: Map = item.iter().filter(|(key, _)| *key != "hooks").map(|(k, v)| (k.clone(), v.clone())).collect();
+        for (inner, fields) in item.get("hooks").and_then(Value::as_array).into_iter().flatten().enumerate() {
+            if let Some(fields) = fields.as_object() {
+                found.push(((outer, inner), Handler { group: Some(group.clone()), fields: fields.clone() }));
+            }
+        }
+    }
+    found
+}
