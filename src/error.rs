@@ -81,6 +81,12 @@ impl Error {
         self
     }
 
+    /// Changes this error and each related one.
+    pub(crate) fn map_each(mut self, change: &impl Fn(Error) -> Error) -> Self {
+        let related = std::mem::take(&mut self.0.related);
+        related.into_iter().map(|other| other.map_each(change)).fold(change(self), Self::with_related)
+    }
+
     pub(crate) fn place(&self) -> Option<&Place> {
         self.0.place.as_ref()
     }

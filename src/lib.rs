@@ -5,7 +5,9 @@ mod error;
 mod limits;
 mod manifest;
 mod model;
+mod parallel;
 mod secret;
+mod source;
 mod text;
 
 pub use error::{Error, Result};

@@ -1,0 +1,105 @@
+//! The head of a SKILL.md, read as leniently as agents read it.
+
+use serde::Deserialize;
+
+use crate::model::Frontmatter;
+use crate::text::{BOM, strip_bom};
+
+/// Past these the YAML parser is slow, and the text is no one's frontmatter.
+const MOST_BYTES: usize = 256 << 10;
+const MOST_BRACKETS: usize = 1000;
+
+#[derive(Default, Deserialize)]
+struct Fields {
+    name: Option<String>,
+    description: Option<String>,
+}
+
+pub fn parse_frontmatter(text: &str) -> Frontmatter {
+    let has_bom = text.starts_with(BOM);
+    let Some(block) = block(strip_bom(text)) else { return Frontmatter { has_bom, ..Frontmatter::default() } };
+    let strict = strict(block);
+    let needs_leniency = strict.is_none();
+    let fields =
+        strict.unwrap_or_else(|| Fields { name: lenient(block, "name"), description: lenient(block, "description") });
+    let tidy = |field: Option<String>| field.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    Frontmatter {
+        present: true,
+        name: tidy(fields.name),
+        description: tidy(fields.description),
+        has_bom,
+        needs_leniency,
+    }
+}
+
+/// What stands between the opening `---` and the closing one.
+fn block(text: &str) -> Option<&str> {
+    let is_fence = |line: &str| line.trim_end() == "---";
+    let (_, body) = text.split_once('\n').filter(|(first, _)| is_fence(first))?;
+    let length = body.split_inclusive('\n').take_while(|line| !is_fence(line)).map(str::len).sum();
+    body.get(..length).filter(|_| length < body.len() && length <= MOST_BYTES)
+}
+
+fn strict(block: &str) -> Option<Fields> {
+    if block.matches(['[', '{']).count() > MOST_BRACKETS {
+        return None;
+    }
+    serde_yaml::from_str::<Option<Fields>>(block).ok().map(Option::unwrap_or_default)
+}
+
+/// The text after `key:`, with the indented lines that continue it.
+fn lenient(block: &str, key: &str) -> Option<String> {
+    let mut lines = block.lines();
+    let first = lines.find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?.trim();
+    let opens_block = first.starts_with(['|', '>']) && first.len() <= 3;
+    let rest = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t'])).map(str::trim);
+    let parts: Vec<&str> = (!opens_block).then_some(first).into_iter().chain(rest).filter(|s| !s.is_empty()).collect();
+    let value = parts.join(" ");
+    let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+    Some(unquoted.unwrap_or(&value).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_descriptions_are_found_as_people_write_them() {
+        for (text, description, needs_leniency) in [
+            ("---\nname: a\ndescription: Plain\n---\nBody\n---\n", "Plain", false),
+            ("\u{feff}---\r\nname: a\r\ndescription: 'It''s'\r\n---", "It's", false),
+            ("---\nname: a\nwhen_to_use: [x]\ndescription: 审查代码\n---\n", "审查代码", false),
+            ("--- \nname: a\ndescription: >-\n  Two\n  lines\n---\n", "Two lines", false),
+            ("---\nname: a\ndescription: 12\n---\n", "12", false),
+            (
+                "---\r\nname: \"a\"\r\ndescription: Use when: asked\r\n  twice\r\nx: y\r\n---\r\n",
+                "Use when: asked twice",
+                true,
+            ),
+            ("---\nname: a\nhint: [a] [b]\ndescription: |\n  Block\n---\n", "Block", true),
+        ] {
+            let (name, description) = (Some("a".to_owned()), Some(description.to_owned()));
+            let has_bom = text.starts_with(BOM);
+            assert_eq!(
+                parse_frontmatter(text),
+                Frontmatter { present: true, name, description, has_bom, needs_leniency }
+            );
+        }
+    }
+
+    #[test]
+    fn a_missing_or_unclosed_head_is_absent_and_an_empty_one_is_not() {
+        for text in ["", "# Title\n---\n", "---\nname: a\n", "---"] {
+            assert_eq!(parse_frontmatter(text), Frontmatter::default());
+        }
+        for text in ["---\n---\n", "---\n# note\n---\n", "---\nname:\ndescription: ''\n---\n"] {
+            assert_eq!(parse_frontmatter(text), Frontmatter { present: true, ..Frontmatter::default() }, "{text}");
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_read_line_by_line() {
+        let frontmatter = parse_frontmatter(&format!("---\nname: a\nx: {}\n---\n", "[".repeat(100_000)));
+        assert_eq!((frontmatter.name.as_deref(), frontmatter.needs_leniency), (Some("a"), true));
+    }
+}

@@ -1,0 +1,185 @@
+//! One commit, fetched into a repository of its own that is thrown away afterwards.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+
+use super::Address;
+use super::process::{cannot_run, git, run};
+use crate::error::{Error, Result};
+use crate::source::{LEFT_OUT, SKILL_FILE};
+
+const FETCHED: &str = "refs/fetched";
+/// A few small trees can list billions of paths.
+const LARGEST_LISTING: u64 = 64 << 20;
+/// Git's words for a source that didn't answer, where asking again in another way is no use.
+const NO_ANSWER: [&str; 5] = [
+    "unable to access",
+    "Could not read from remote",
+    "could not read Username",
+    "Authentication failed",
+    "unable to connect",
+];
+
+pub struct Commit {
+    pub id: String,
+    repository: PathBuf,
+}
+
+pub struct Entry {
+    /// Below the folder that was listed. Not yet checked.
+    pub path: Vec<u8>,
+    pub kind: EntryKind,
+    pub size: u64,
+    object: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File { executable: bool },
+    Link,
+    Submodule,
+}
+
+impl Commit {
+    /// Fetches a branch, a tag or a commit into `repository`, an empty folder.
+    pub(super) fn fetch(address: &Address, revision: &str, repository: PathBuf) -> Result<Self> {
+        let url = &address.url;
+        let failed = |said: String| {
+            let said = address.scrub(&said);
+            let lines: Vec<_> = said.lines().take_while(|line| !line.is_empty()).take(3).collect();
+            Error::new(format!("cannot fetch {url}: {}", lines.join("; ").replace("fatal: ", "")))
+                .with_help("check the address, the network, and that `git ls-remote` can read it without asking")
+        };
+        let fetch = |flags: &[&str], refspecs: &[&str]| {
+            let mut command = git(&repository);
+            if address.has_credentials() {
+                // A helper would be handed the URL's token to store.
+                command.args(["-c", "credential.helper="]);
+            }
+            command.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]).args(flags);
+            run(command.arg("--").arg(&address.location).args(refspecs))
+        };
+        run(git(&repository).args(["init", "--quiet", "--bare", "--template="]))?.map_err(failed)?;
+
+        let could_be_commit = revision.len() >= 4 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let refspec = format!("+{revision}:{FETCHED}");
+        let missing = || {
+            Error::new(format!("{url} has no branch, tag or commit `{revision}`"))
+                .with_field("ref")
+                .with_help("correct `ref`; if a pinned commit is gone, run `agent-box update`")
+        };
+        let mut name = FETCHED;
+        match fetch(&["--depth=1"], &[&refspec])? {
+            Ok(_) => {}
+            Err(said) if NO_ANSWER.iter().any(|words| said.contains(words)) => return Err(failed(said)),
+            // Not every server hands out a commit by its id, and none by a short one.
+            Err(_) if could_be_commit => {
+                fetch(&[], &["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])?.map_err(failed)?;
+                name = revision;
+            }
+            Err(said) if said.contains("couldn't find remote ref") => return Err(missing()),
+            Err(said) if said.contains("shallow") => drop(fetch(&[], &[&refspec])?.map_err(failed)?),
+            Err(said) => return Err(failed(said)),
+        }
+        let id = run(git(&repository).args(["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")]))?;
+        Ok(Self { id: id.map_err(|_| missing())?, repository })
+    }
+
+    /// Everything below `folder`, which is empty for the root.
+    pub(super) fn list(&self, folder: &str) -> Result<Vec<Entry>> {
+        let mut listing =
+            self.start(&["ls-tree", "-r", "-z", "--long", "--full-tree", &format!("{}:{folder}", self.id)])?;
+        let mut bytes = Vec::new();
+        if let Some(output) = listing.0.stdout.take() {
+            output.take(LARGEST_LISTING).read_to_end(&mut bytes).map_err(cannot_run)?;
+        }
+        if bytes.len() as u64 == LARGEST_LISTING {
+            return Err(Error::new("the repository holds too many files").with_help("narrow it with `path`"));
+        }
+        if !listing.0.wait().map_err(cannot_run)?.success() {
+            return Err(Error::new(format!("commit {} has no folder `{folder}`", short(&self.id)))
+                .with_field("path")
+                .with_help("correct `path`; links and submodules are not followed"));
+        }
+        Ok(bytes.split(|&byte| byte == 0).filter_map(Entry::parse).collect())
+    }
+
+    /// As [`find_skills`](crate::source::find_skills), with paths from the repository's root.
+    pub fn find_skills(&self, root: &str) -> Result<Vec<(String, String)>> {
+        let entries = self.list(root)?;
+        let paths = entries.iter().filter_map(|entry| str::from_utf8(&entry.path).ok());
+        let folders: BTreeSet<&str> =
+            paths.filter_map(|path| path.strip_suffix(SKILL_FILE)?.strip_suffix('/')).collect();
+        let outermost = folders.iter().filter(|folder| {
+            !folder.match_indices('/').any(|(at, _)| folders.contains(&folder[..at]))
+                && !folder.split('/').any(|name| LEFT_OUT.contains(&name))
+        });
+        let named = outermost.map(|folder| {
+            let name = folder.rsplit('/').next().unwrap_or(folder);
+            (name.to_owned(), Path::new(root).join(folder).to_string_lossy().into_owned())
+        });
+        Ok(named.collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    pub(super) fn contents(&self) -> Result<Contents> {
+        self.start(&["cat-file", "--batch"]).map(Contents)
+    }
+
+    fn start(&self, arguments: &[&str]) -> Result<Running> {
+        let mut command = git(&self.repository);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.spawn().map(Running).map_err(cannot_run)
+    }
+}
+
+pub fn short(commit: &str) -> &str {
+    commit.get(..7).unwrap_or(commit)
+}
+
+impl Entry {
+    /// `MODE TYPE OBJECT SIZE<tab>PATH`
+    fn parse(line: &[u8]) -> Option<Self> {
+        let (about, path) = line.split_at_checked(line.iter().position(|&byte| byte == b'\t')?)?;
+        let mut words = str::from_utf8(about).ok()?.split_whitespace();
+        let kind = match words.next()? {
+            "120000" => EntryKind::Link,
+            "160000" => EntryKind::Submodule,
+            mode => EntryKind::File { executable: mode == "100755" },
+        };
+        let object = words.nth(1)?.to_owned();
+        Some(Self { path: path.get(1..)?.to_vec(), kind, object, size: words.next()?.parse().unwrap_or(0) })
+    }
+}
+
+/// A git process that ends with this value.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Files as git stores them: no filter and no line-ending conversion applies.
+pub struct Contents(Running);
+
+impl Contents {
+    pub fn copy(&mut self, entry: &Entry, to: &mut impl Write) -> io::Result<()> {
+        let child = &mut self.0.0;
+        let (input, output) = child.stdin.as_mut().zip(child.stdout.as_mut()).ok_or(io::ErrorKind::BrokenPipe)?;
+        input.write_all(format!("{}\n", entry.object).as_bytes())?;
+        // Git sends one answer and waits, so this buffer never takes bytes of the next.
+        let mut answer = BufReader::with_capacity(64 << 10, output);
+        let mut header = String::new();
+        answer.read_line(&mut header)?;
+        if header != format!("{} blob {}\n", entry.object, entry.size)
+            || io::copy(&mut (&mut answer).take(entry.size), to)? != entry.size
+        {
+            return Err(io::Error::other("git didn't hand over its content"));
+        }
+        answer.read_exact(&mut [0])
+    }
+}

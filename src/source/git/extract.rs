@@ -1,0 +1,90 @@
+//! Writes one skill of a commit into a folder, such that nothing lands outside it and no link leads out.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use super::commit::{Commit, Contents, Entry, EntryKind, short};
+use crate::error::{Error, IoContext, Result};
+use crate::source::skill::{Size, follow, help_without_skill_file, not_copied};
+use crate::source::{LEFT_OUT, SKILL_FILE, stays_below};
+
+const LONGEST_LINK: u64 = 1000;
+
+/// Fills `root`, a new folder with no link in its path, and returns warnings about what was left out.
+pub fn extract(commit: &Commit, folder: &str, root: &Path) -> Result<Vec<String>> {
+    let entries = commit.list(folder)?;
+    let (mut kept, mut warnings, mut size) = (Vec::new(), Vec::new(), Size::default());
+    for entry in &entries {
+        let Ok(path) = str::from_utf8(&entry.path) else {
+            warnings.push(not_copied(String::from_utf8_lossy(&entry.path), "has a name that isn't UTF-8"));
+            continue;
+        };
+        if !stays_below(path) {
+            return Err(Error::new(format!("the repository holds a path that leaves its folder: {path}"))
+                .with_help("don't use this source"));
+        }
+        match entry.kind {
+            // On some file systems `.GIT` is `.git`.
+            _ if path.split('/').any(|name| LEFT_OUT.contains(&name) || name.eq_ignore_ascii_case(".git")) => {}
+            EntryKind::Submodule => warnings.push(not_copied(path, "is a submodule")),
+            EntryKind::Link if !(1..LONGEST_LINK).contains(&entry.size) => {
+                warnings.push(not_copied(path, "is a malformed link"));
+            }
+            _ => size.add(path, Some(entry.size)).map(|()| kept.push((path, entry)))?,
+        }
+    }
+
+    // Every folder and file exists before any link does, so nothing is written through one.
+    for parent in kept.iter().filter_map(|(path, _)| Path::new(path).parent()) {
+        fs::create_dir_all(root.join(parent)).cannot("unpack", parent)?;
+    }
+    kept.sort_by_key(|(_, entry)| entry.kind == EntryKind::Link);
+    let mut contents = commit.contents()?;
+    for (path, entry) in &kept {
+        write(&mut contents, entry, &root.join(path)).cannot("unpack", path.as_ref())?;
+    }
+    // Judged together and then removed, since one may lead through another.
+    let links = kept.iter().filter(|(_, entry)| entry.kind == EntryKind::Link).map(|(path, _)| *path);
+    for path in links.filter(|path| !stays_inside(root, path)).collect::<Vec<_>>() {
+        fs::remove_file(root.join(path)).cannot("unpack", path.as_ref())?;
+        warnings.push(not_copied(path, "is a link to nothing inside the skill"));
+    }
+
+    if !root.join(SKILL_FILE).is_file() {
+        let path = Path::new(folder).join(SKILL_FILE);
+        return Err(Error::new(format!("commit {} has no file {}", short(&commit.id), path.display()))
+            .with_field("path")
+            .with_help(help_without_skill_file(kept.iter().map(|(path, _)| *path))));
+    }
+    Ok(warnings)
+}
+
+fn write(contents: &mut Contents, entry: &Entry, path: &Path) -> io::Result<()> {
+    if let EntryKind::File { executable } = entry.kind {
+        let mut file = File::create_new(path)?;
+        contents.copy(entry, &mut file)?;
+        return file.set_permissions(Permissions::from_mode(if executable { 0o755 } else { 0o644 }));
+    }
+    let mut target = Vec::new();
+    contents.copy(entry, &mut target)?;
+    symlink(OsStr::from_bytes(&target), path)
+}
+
+/// A link that is absolute, or climbs out and back in, would mean something else in another place.
+fn stays_inside(root: &Path, link: &str) -> bool {
+    let path = root.join(link);
+    let climbs_out = |target: &Path| {
+        let step = |depth: usize, name: &OsStr| match name.as_bytes() {
+            b"/" => None,
+            b".." => depth.checked_sub(1),
+            b"." => Some(depth),
+            _ => Some(depth + 1),
+        };
+        target.iter().try_fold(link.matches('/').count(), step).is_none()
+    };
+    path.read_link().is_ok_and(|target| !climbs_out(&target)) && follow(root, &path).is_ok()
+}

@@ -1,0 +1,124 @@
+//! The cache of skills that came from git: one folder for each content hash.
+//!
+//! A folder arrives by a rename and is checked against its name when read, so processes share the cache without a lock.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::Address;
+use super::commit::Commit;
+use super::extract::extract;
+use crate::error::{IoContext, Result};
+use crate::model::{Hash, Skill};
+use crate::source::{Progress, StatCache, read_skill};
+use crate::{limits, text};
+
+const CACHE: &str = "git-cache";
+const WORKSHOP: &str = "fetching-";
+/// A workshop this old was left by a process that was killed.
+const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
+const FILES: &str = "skill";
+const WARNINGS: &str = "warnings.json";
+
+type Fetch = Arc<OnceLock<Result<Arc<Commit>>>>;
+
+pub struct Shelf {
+    /// `None` where there is no home to keep anything in.
+    cache: Option<PathBuf>,
+    /// Holds this run's repositories and unfinished folders, and its skills too where the cache can't.
+    workshop: OnceLock<Result<TempDir>>,
+    fetches: Mutex<HashMap<(OsString, String), Fetch>>,
+}
+
+impl Shelf {
+    pub fn new(home: &Path) -> Self {
+        Self { cache: home.is_dir().then(|| home.join(CACHE)), workshop: OnceLock::new(), fetches: Mutex::default() }
+    }
+
+    /// Fetches `pinned`, or else what the address's ref means now; once, however many skills ask.
+    pub fn fetch(&self, address: &Address, pinned: Option<&str>, progress: Progress) -> Result<Arc<Commit>> {
+        let revision = pinned.or(address.reference.as_deref()).unwrap_or("HEAD");
+        let key = (address.location.clone(), revision.to_owned());
+        let fetch = self.fetches.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let commit = fetch.get_or_init(|| {
+            progress(&format!("Fetching {}", address.url));
+            Commit::fetch(address, revision, self.new_folder()?).map(Arc::new)
+        });
+        commit.clone()
+    }
+
+    pub fn holds(&self, hash: Hash) -> bool {
+        self.cached(hash).is_some_and(|folder| folder.is_dir())
+    }
+
+    /// The skill with this content, if the cache holds it undamaged.
+    pub fn get(&self, hash: Hash, cache: &StatCache) -> Option<Skill> {
+        let folder = self.cached(hash)?;
+        let mut skill = read_skill(&folder.join(FILES), cache).ok().filter(|skill| skill.content_hash() == hash)?;
+        let warnings = text::read_bytes(&folder.join(WARNINGS), limits::INPUT_BYTES).ok()??;
+        skill.warnings.extend(serde_json::from_slice::<Vec<String>>(&warnings).ok()?);
+        Some(skill)
+    }
+
+    /// The skill in `folder` of `commit`.
+    pub fn unpack(&self, commit: &Commit, folder: &str, cache: &StatCache) -> Result<Skill> {
+        let staged = self.new_folder()?;
+        let files = staged.join(FILES);
+        fs::create_dir(&files).cannot("create", &files)?;
+        let warnings = extract(commit, folder, &files)?;
+        let listed = staged.join(WARNINGS);
+        fs::write(&listed, serde_json::Value::from(warnings.clone()).to_string()).cannot("write", &listed)?;
+        let mut skill = read_skill(&files, cache)?;
+        skill.warnings.extend(warnings);
+
+        let hash = skill.content_hash();
+        if let Some(kept) = self.cached(hash) {
+            if kept.exists() && self.get(hash, cache).is_none() {
+                let _ = fs::rename(&kept, self.new_folder()?);
+            }
+            // Where another process came first, or the cache can't be written, this run uses its own copy.
+            if fs::rename(&staged, &kept).is_ok() {
+                skill.folder = kept.join(FILES).canonicalize().cannot("read", &kept)?;
+            }
+        }
+        Ok(skill)
+    }
+
+    fn cached(&self, hash: Hash) -> Option<PathBuf> {
+        self.cache.as_ref().map(|cache| cache.join(hash.to_string()))
+    }
+
+    fn new_folder(&self) -> Result<PathBuf> {
+        let workshop = self.workshop.get_or_init(|| self.open_workshop()).as_ref().map_err(Clone::clone)?.path();
+        TempDir::new_in(workshop).and_then(|folder| folder.keep().canonicalize()).cannot("write in", workshop)
+    }
+
+    fn open_workshop(&self) -> Result<TempDir> {
+        let in_cache = self.cache.as_deref().and_then(|cache| {
+            let _ = fs::create_dir(cache);
+            sweep(cache);
+            TempDir::with_prefix_in(WORKSHOP, cache).ok()
+        });
+        in_cache.map_or_else(|| private_temporary().cannot("write in", &std::env::temp_dir()), Ok)
+    }
+}
+
+fn private_temporary() -> std::io::Result<TempDir> {
+    use std::os::unix::fs::PermissionsExt;
+    tempfile::Builder::new().prefix("agent-box-").permissions(fs::Permissions::from_mode(0o700)).tempdir()
+}
+
+fn sweep(cache: &Path) {
+    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(WORKSHOP) && age().is_some_and(|age| age > ABANDONED) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}

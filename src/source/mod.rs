@@ -1,0 +1,34 @@
+//! Where skills come from: folders on this machine, and git repositories pinned by a lock file.
+
+mod cache;
+mod frontmatter;
+mod git;
+mod lock;
+mod pinning;
+mod set;
+mod skill;
+mod sources;
+mod states;
+#[cfg(test)]
+mod tests;
+
+pub use cache::StatCache;
+pub use frontmatter::parse_frontmatter;
+pub use pinning::{LockChange, Pins};
+pub use set::find_skills;
+pub use skill::read_skill;
+pub use sources::{Resolved, Sources};
+pub use states::Found;
+
+/// Told what is being waited for.
+type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+
+pub const SKILL_FILE: &str = "SKILL.md";
+
+/// Names that are never part of a skill.
+const LEFT_OUT: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
+
+/// Whether `path` is relative, and stays below the folder that it starts from.
+fn stays_below(path: &str) -> bool {
+    path.split('/').all(|name| !matches!(name, "" | "." | ".."))
+}

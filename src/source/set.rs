@@ -1,0 +1,68 @@
+//! Finds the skills that a `skill-set` stands for.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::skill::resolve_folder;
+use super::{LEFT_OUT, SKILL_FILE};
+use crate::error::{Error, IoContext, Result};
+use crate::limits;
+use crate::manifest::SetFilter;
+use crate::model::Id;
+
+/// Every skill below `root` with its folder's name, sorted.
+///
+/// What lies inside a skill is its own, and isn't searched. A link counts when it leads straight to a skill.
+pub fn find_skills(root: &Path) -> Result<Vec<(String, PathBuf)>> {
+    resolve_folder(root)?;
+    let (mut found, mut pending) = (Vec::new(), vec![(root.to_owned(), 0)]);
+    while let Some((folder, depth)) = pending.pop() {
+        for entry in fs::read_dir(&folder).cannot("read", &folder)? {
+            let entry = entry.cannot("read", &folder)?;
+            let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            let kind = entry.file_type().cannot("read", &path)?;
+            if kind.is_file() || LEFT_OUT.contains(&name.as_str()) {
+                continue;
+            }
+            if path.join(SKILL_FILE).symlink_metadata().is_ok_and(|file| !file.is_dir()) {
+                found.push((name, path));
+            } else if kind.is_dir() && depth < limits::DEPTH {
+                pending.push((path, depth + 1));
+            }
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// Those of `found` that `filter` admits, under their ids.
+pub(super) fn members<P: AsRef<Path>>(found: Vec<(String, P)>, filter: &SetFilter) -> Result<Vec<(Id, P)>> {
+    if found.is_empty() {
+        return Err(Error::new("no folder below its `path` holds a SKILL.md")
+            .with_help("correct `path`; for a folder that is itself a skill, use `skill`"));
+    }
+    let names = || found.iter().map(|(name, _)| name);
+    let listed = filter.only.iter().flatten().chain(&filter.except);
+    let unknown = listed.filter(|(name, _)| !names().any(|known| known == name)).map(|(name, place)| {
+        Error::new(format!("there is no skill \"{name}\" in it"))
+            .with_help("take it out of this list")
+            .with_suggestion(name, names())
+            .at(place)
+    });
+    let mut errors: Vec<Error> = unknown.collect();
+    let (mut members, mut seen) = (Vec::new(), HashMap::new());
+    for (name, folder) in found.into_iter().filter(|(name, _)| filter.admits(name)) {
+        let shown = folder.as_ref().display().to_string();
+        let leave_out = format!("or leave it out with `except \"{name}\"`");
+        match (Id::new(name.as_str()), seen.insert(name.to_ascii_lowercase(), shown.clone())) {
+            (Ok(id), None) => members.push((id, folder)),
+            (Ok(_), Some(first)) => errors.push(
+                Error::new(format!("{first} and {shown} would both be the skill \"{name}\""))
+                    .with_help(format!("rename one, narrow `path`, {leave_out}")),
+            ),
+            (Err(error), _) => errors.push(error.about(shown).with_help(format!("rename the folder, {leave_out}"))),
+        }
+    }
+    Error::gather(errors).map(|()| members)
+}

@@ -1,0 +1,203 @@
+//! Reads a skill's folder: first its names and sizes, then whatever the cache doesn't know.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustix::fd::{BorrowedFd, OwnedFd};
+use rustix::fs::{AtFlags, CWD, Dir, FileType, Mode, Stat};
+
+use super::cache::{Facts, Tokens, Want};
+use super::states::FOLDER;
+use super::{LEFT_OUT, SKILL_FILE, StatCache};
+use crate::error::{Error, IoContext, Result};
+use crate::limits;
+use crate::model::{Skill, SkillFile};
+
+/// A link that stays inside the skill counts as what it points to. Any other is named in a warning.
+pub fn read_skill(folder: &Path, cache: &StatCache) -> Result<Skill> {
+    let root = resolve_folder(folder)?;
+    let mut walk = Walk { root: &root, cache, files: Vec::new(), warnings: Vec::new(), size: Size::default() };
+    let opened = rustix::fs::open(&root, FOLDER, Mode::empty()).map_err(io::Error::from).cannot("read", folder)?;
+    walk.folder(opened, "", &mut vec![root.clone()])?;
+    let Walk { mut files, mut warnings, .. } = walk;
+    if !files.iter().any(|file| file.path == SKILL_FILE) {
+        return Err(no_skill_file(folder, &files));
+    }
+
+    let unknown: Vec<&mut Listed> = files.iter_mut().filter(|file| file.facts.is_none()).collect();
+    if !unknown.is_empty() {
+        unknown.into_par_iter().try_for_each(|file| {
+            let path = root.join(&file.path);
+            cache.learn(CWD, &path, want(&file.path)).cannot("read", &path).map(|facts| file.facts = Some(facts))
+        })?;
+    }
+    let read = files.into_iter().filter_map(|Listed { path, mode, facts }| {
+        let Facts { state, tokens } = facts?;
+        if tokens == Tokens::Present {
+            warnings.push(format!("{path} holds what looks like a token or a private key; take it out before sharing"));
+        }
+        Some((path, SkillFile { state, mode }))
+    });
+    let files: BTreeMap<_, _> = read.collect();
+    let frontmatter = files.get(SKILL_FILE).map(|file| cache.frontmatter(file.state.hash)).unwrap_or_default();
+    warnings.sort();
+    Ok(Skill { folder: root, files, frontmatter, warnings })
+}
+
+/// The real path of a folder that a manifest or a command names.
+pub(super) fn resolve_folder(folder: &Path) -> Result<PathBuf> {
+    match folder.canonicalize() {
+        Ok(real) if real.is_dir() => Ok(real),
+        Ok(_) => Err(Error::new(format!("{} is not a folder", folder.display()))
+            .with_help("name the folder that holds SKILL.md, not a file")),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(Error::new(format!("there is no folder at {}", folder.display()))
+                .with_help("correct the path, or create the folder with a SKILL.md in it"))
+        }
+        Err(cause) => Err(Error::io("read", folder, &cause)),
+    }
+}
+
+fn no_skill_file(folder: &Path, files: &[Listed]) -> Error {
+    let help = if let Some(file) = files.iter().find(|file| file.path.eq_ignore_ascii_case(SKILL_FILE)) {
+        format!("rename {} to SKILL.md; agents go by that exact name", file.path)
+    } else if folder.join(SKILL_FILE).is_symlink() {
+        "its SKILL.md is a link that leads to no file inside the skill; put the file itself there".to_owned()
+    } else {
+        help_without_skill_file(files.iter().map(|file| file.path.as_str())).to_owned()
+    };
+    Error::new(format!("{} has no SKILL.md", folder.display())).with_help(help)
+}
+
+pub(super) fn help_without_skill_file<'a>(mut paths: impl Iterator<Item = &'a str>) -> &'static str {
+    if paths.any(|path| path.ends_with("/SKILL.md")) {
+        "there are skills further down: point `path` at one of them, or use `skill-set` for them all"
+    } else {
+        "point `path` at a folder that holds a SKILL.md"
+    }
+}
+
+pub(super) fn not_copied(path: impl Display, why: &str) -> String {
+    format!("{path} {why}, and is not copied")
+}
+
+/// Where the link at `link` leads, or why it isn't followed. `root` has no links in it.
+pub(super) fn follow(root: &Path, link: &Path) -> Result<PathBuf, &'static str> {
+    let target = link.canonicalize().map_err(|_| "is a link to nothing inside the skill")?;
+    let below = target.strip_prefix(root).map_err(|_| "is a link that leaves the skill")?;
+    if below.iter().any(|name| LEFT_OUT.iter().any(|left_out| name == *left_out)) {
+        return Err("is a link to something that is left out");
+    }
+    Ok(target)
+}
+
+/// Counts a skill's entries against the limits.
+#[derive(Default)]
+pub(super) struct Size {
+    files: usize,
+    folders: usize,
+    bytes: u64,
+}
+
+impl Size {
+    /// `bytes` is `None` for a folder. The error completes "the skill …".
+    pub fn add(&mut self, path: &str, bytes: Option<u64>) -> Result<()> {
+        *(if bytes.is_some() { &mut self.files } else { &mut self.folders }) += 1;
+        self.bytes = self.bytes.saturating_add(bytes.unwrap_or(0));
+        let excess = if self.files.max(self.folders) > limits::SKILL_FILES {
+            format!("holds more than the limit of {} files", limits::SKILL_FILES)
+        } else if self.bytes > limits::SKILL_BYTES {
+            format!("is larger than the limit of {}", limits::megabytes(limits::SKILL_BYTES))
+        } else if path.matches('/').count() > limits::DEPTH {
+            format!("nests folders deeper than the limit of {}", limits::DEPTH)
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format!("the skill {excess}"))
+            .with_help("check the path, or move out what the skill doesn't need"))
+    }
+}
+
+struct Listed {
+    path: String,
+    mode: u32,
+    facts: Option<Facts>,
+}
+
+fn want(path: &str) -> Want {
+    if path == SKILL_FILE { Want::Frontmatter } else { Want::Tokens }
+}
+
+struct Walk<'a> {
+    root: &'a Path,
+    cache: &'a StatCache,
+    files: Vec<Listed>,
+    warnings: Vec<String>,
+    size: Size,
+}
+
+impl Walk<'_> {
+    /// `prefix` is empty or ends in a slash. `above` holds the real path of this folder and of each that led to it.
+    fn folder(&mut self, opened: OwnedFd, prefix: &str, above: &mut Vec<PathBuf>) -> Result<()> {
+        let root = self.root;
+        let failed = |cause| unreadable(root, prefix, cause);
+        let mut entries = Dir::new(opened).map_err(failed)?;
+        while let Some(entry) = entries.read() {
+            let entry = entry.map_err(failed)?;
+            match entry.file_name().to_str() {
+                Ok("." | "..") => {}
+                Ok(name) if LEFT_OUT.contains(&name) => {}
+                Ok(name) => self.entry(entries.fd().map_err(failed)?, name, [prefix, name].concat(), above)?,
+                Err(_) => {
+                    let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
+                    self.warnings.push(not_copied(path, "has a name that isn't UTF-8"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, parent: BorrowedFd, name: &str, path: String, above: &mut Vec<PathBuf>) -> Result<()> {
+        let root = self.root;
+        let failed = |cause| unreadable(root, &path, cause);
+        let kind = |stat: &Stat| FileType::from_raw_mode(stat.st_mode);
+        let mut stat = rustix::fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW).map_err(failed)?;
+        let mut target = None;
+        if kind(&stat) == FileType::Symlink {
+            match follow(root, &root.join(&path)) {
+                Ok(real) if above.iter().any(|folder| folder.starts_with(&real)) => {
+                    self.warnings.push(not_copied(path, "is a link to a folder that holds it"));
+                    return Ok(());
+                }
+                Ok(real) => stat = rustix::fs::stat(&*target.insert(real)).map_err(failed)?,
+                Err(why) => {
+                    self.warnings.push(not_copied(path, why));
+                    return Ok(());
+                }
+            }
+        }
+        let bytes = (kind(&stat) != FileType::Directory).then_some(stat.st_size as u64);
+        self.size.add(&path, bytes).map_err(|error| error.about(root.display()))?;
+        match kind(&stat) {
+            FileType::RegularFile => {
+                let facts = self.cache.recall(&stat, want(&path));
+                self.files.push(Listed { path, mode: (u64::from(stat.st_mode) & 0o777) as u32, facts });
+            }
+            FileType::Directory => {
+                let opened = rustix::fs::openat(parent, name, FOLDER, Mode::empty()).map_err(failed)?;
+                above.push(target.unwrap_or_else(|| above.last().map_or(root, PathBuf::as_path).join(name)));
+                self.folder(opened, &(path + "/"), above)?;
+                above.pop();
+            }
+            _ => self.warnings.push(not_copied(path, "is not a regular file")),
+        }
+        Ok(())
+    }
+}
+
+fn unreadable(root: &Path, path: &str, cause: rustix::io::Errno) -> Error {
+    Error::io("read", &root.join(path), &cause.into())
+}

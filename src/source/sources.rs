@@ -1,0 +1,222 @@
+//! A manifest's skills, with sets expanded and every content hash known.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use super::git::{Address, Shelf};
+use super::lock::{Block, Pinned};
+use super::pinning::{Pinning, Settled, Wanted, verify};
+use super::{LockChange, Pins, Progress, StatCache, find_skills, read_skill, set};
+use crate::error::{Error, Result};
+use crate::manifest::{Declared, Manifest, Origin, SkillSpec};
+use crate::model::{Hash, Id, Repo, Skill, Spans};
+
+pub struct Resolved {
+    pub content_hash: Hash,
+    pub repo: Option<Repo>,
+    /// The manifest's own, as is `description`.
+    pub name: Option<String>,
+    pub description: Option<String>,
+    block: Block,
+    files: Files,
+}
+
+enum Files {
+    Local(Arc<Skill>),
+    Git { address: Address, commit: String, pinned: Pinned, loaded: OnceLock<Arc<Skill>> },
+}
+
+pub struct Sources {
+    skills: Vec<Declared<Resolved>>,
+    by_id: HashMap<Id, usize>,
+    shelf: Shelf,
+    lock_change: Option<LockChange>,
+}
+
+impl Sources {
+    /// Needs no network, git or cache where the lock matches the manifest, and never writes the lock.
+    ///
+    /// Fetched skills are kept in `home` where that exists, and otherwise for as long as this value lives.
+    pub fn open(manifest: &Manifest, home: &Path, pins: Pins, cache: &StatCache, progress: Progress) -> Result<Self> {
+        Self::of_blocks(&manifest.skills, manifest.folder(), home, &pins, cache, progress)
+    }
+
+    pub(super) fn of_blocks(
+        blocks: &[Declared<SkillSpec>],
+        folder: &Path,
+        home: &Path,
+        pins: &Pins,
+        cache: &StatCache,
+        progress: Progress,
+    ) -> Result<Self> {
+        let mut errors = Vec::new();
+        let wanted = git_blocks(blocks, &mut errors);
+        let mut local = read_local(blocks, cache, &mut errors).into_iter().peekable();
+        // Before the network is asked, since these are quick to find and to mend.
+        Error::gather(errors)?;
+        let shelf = Shelf::new(home);
+        let settled = Pinning { shelf: &shelf, cache, progress }.settle(folder, &wanted, pins)?;
+
+        let mut skills = Vec::new();
+        for (index, declared) in blocks.iter().enumerate().filter(|(_, declared)| declared.item.active) {
+            while let Some((_, skill)) = local.next_if(|(of, _)| *of == index) {
+                skills.push(skill);
+            }
+            if let Origin::Git { .. } = declared.item.origin {
+                skills.extend(wanted.get(&block_of(declared)).into_iter().flat_map(|w| pinned(declared, w, &settled)));
+            }
+        }
+        refuse_shared_ids(&skills)?;
+        let by_id = skills.iter().enumerate().map(|(index, skill)| (skill.id.clone(), index)).collect();
+        Ok(Self { skills, by_id, shelf, lock_change: settled.change })
+    }
+
+    /// The active ones, in the manifest's order.
+    pub fn skills(&self) -> &[Declared<Resolved>] {
+        &self.skills
+    }
+
+    /// The skill's files. For a pinned git skill that isn't in the cache, this fetches.
+    pub fn load(&self, id: &str, cache: &StatCache, progress: Progress) -> Result<Arc<Skill>> {
+        let declared = self.find(id).ok_or_else(|| Error::new(format!("no skill \"{id}\" is declared")))?;
+        let (address, commit, pinned, loaded) = match &declared.item.files {
+            Files::Local(skill) => return Ok(skill.clone()),
+            Files::Git { address, commit, pinned, loaded } => (address, commit, pinned, loaded),
+        };
+        if let Some(skill) = loaded.get() {
+            return Ok(skill.clone());
+        }
+        let fetch = || {
+            let skill = self.shelf.unpack(&*self.shelf.fetch(address, Some(commit), progress)?, &pinned.path, cache)?;
+            verify(&skill, id, pinned, commit).map(|()| skill)
+        };
+        let skill = self.shelf.get(pinned.hash, cache).map_or_else(fetch, Ok);
+        let skill = skill.map_err(|error| place(error, &declared.item.block, &declared.spans, "git"))?;
+        Ok(loaded.get_or_init(|| Arc::new(skill)).clone())
+    }
+
+    /// Whether [`load`](Self::load) needs no network.
+    pub fn is_loaded(&self, id: &str) -> bool {
+        self.find(id).is_some_and(|declared| match &declared.item.files {
+            Files::Local(_) => true,
+            Files::Git { pinned, loaded, .. } => loaded.get().is_some() || self.shelf.holds(pinned.hash),
+        })
+    }
+
+    pub fn lock_change(&self) -> Option<&LockChange> {
+        self.lock_change.as_ref()
+    }
+
+    fn find(&self, id: &str) -> Option<&Declared<Resolved>> {
+        self.skills.get(*self.by_id.get(id)?)
+    }
+}
+
+fn block_of(declared: &Declared<SkillSpec>) -> Block {
+    Block { is_set: declared.item.set.is_some(), id: declared.id.clone() }
+}
+
+/// Gives an error the block's name, and the place of the key at fault.
+pub(super) fn blame(error: Error, declared: &Declared<SkillSpec>) -> Error {
+    let key = if matches!(declared.item.origin, Origin::Local(_)) { "path" } else { "git" };
+    place(error, &block_of(declared), &declared.spans, key)
+}
+
+fn place(error: Error, block: &Block, spans: &Spans, key: &str) -> Error {
+    error.map_each(&|error| {
+        let place = error.place().unwrap_or_else(|| spans.of(error.field().unwrap_or(key))).clone();
+        error.about(block).at(&place)
+    })
+}
+
+/// Inactive blocks too, since pins ignore `when`.
+fn git_blocks<'a>(blocks: &'a [Declared<SkillSpec>], errors: &mut Vec<Error>) -> BTreeMap<Block, Wanted<'a>> {
+    let mut wanted = BTreeMap::new();
+    for declared in blocks {
+        let Origin::Git { url, reference, path } = &declared.item.origin else { continue };
+        match Address::new(url, reference.as_deref(), path.as_deref(), &declared.spans) {
+            Ok(address) => {
+                if wanted.insert(block_of(declared), Wanted { declared, address }).is_some() {
+                    let error = Error::new("two git sources have this id, and the lock holds one for each id");
+                    errors.push(blame(error.with_help("give one of them another id"), declared));
+                }
+            }
+            Err(error) => errors.push(blame(error, declared)),
+        }
+    }
+    wanted
+}
+
+/// Each active local skill, after the index of its block.
+fn read_local(
+    blocks: &[Declared<SkillSpec>],
+    cache: &StatCache,
+    errors: &mut Vec<Error>,
+) -> Vec<(usize, Declared<Resolved>)> {
+    let mut folders: Vec<(usize, &Declared<SkillSpec>, Id, PathBuf)> = Vec::new();
+    for (index, declared) in blocks.iter().enumerate().filter(|(_, declared)| declared.item.active) {
+        let Origin::Local(path) = &declared.item.origin else { continue };
+        let members = match &declared.item.set {
+            Some(filter) => find_skills(path).and_then(|found| set::members(found, filter)),
+            None => Ok(vec![(declared.id.clone(), path.clone())]),
+        };
+        match members {
+            Ok(members) => folders.extend(members.into_iter().map(|(id, folder)| (index, declared, id, folder))),
+            Err(error) => errors.push(blame(error, declared)),
+        }
+    }
+    if folders.is_empty() {
+        return Vec::new();
+    }
+    let read = folders.into_par_iter().map(|(index, declared, id, folder)| {
+        let skill = read_skill(&folder, cache).map_err(|error| blame(error, declared))?;
+        Ok((index, resolved(declared, id, skill.content_hash(), None, Files::Local(Arc::new(skill)))))
+    });
+    let read: Vec<Result<_>> = read.collect();
+    read.into_iter().filter_map(|result| result.map_err(|error| errors.push(error)).ok()).collect()
+}
+
+fn pinned(declared: &Declared<SkillSpec>, wanted: &Wanted, settled: &Settled) -> Vec<Declared<Resolved>> {
+    let Some(pin) = settled.lock.get(&block_of(declared)) else { return Vec::new() };
+    let skills = pin.skills.iter().map(|(id, pinned)| {
+        let loaded = settled.fetched.get(&pinned.hash).cloned().map(OnceLock::from).unwrap_or_default();
+        let repo = wanted.address.repo(&pin.commit, &pinned.path);
+        let (address, commit) = (wanted.address.clone(), pin.commit.clone());
+        resolved(
+            declared,
+            id.clone(),
+            pinned.hash,
+            Some(repo),
+            Files::Git { address, commit, pinned: pinned.clone(), loaded },
+        )
+    });
+    skills.collect()
+}
+
+fn resolved(
+    declared: &Declared<SkillSpec>,
+    id: Id,
+    content_hash: Hash,
+    repo: Option<Repo>,
+    files: Files,
+) -> Declared<Resolved> {
+    // A set's name and description are about the set, not about each skill in it.
+    let own = |text: &Option<String>| text.clone().filter(|_| declared.item.set.is_none());
+    let (name, description) = (own(&declared.item.name), own(&declared.item.description));
+    let item = Resolved { content_hash, repo, name, description, block: block_of(declared), files };
+    Declared { id, item, agents: declared.agents.clone(), spans: declared.spans.clone() }
+}
+
+fn refuse_shared_ids(skills: &[Declared<Resolved>]) -> Result<()> {
+    let mut seen = HashMap::new();
+    Error::gather(skills.iter().filter_map(|skill| {
+        let first: &Declared<Resolved> = seen.insert(skill.id.to_ascii_lowercase(), skill)?;
+        let (id, block, other) = (&skill.id, &skill.item.block, &first.item.block);
+        let error =
+            Error::new(format!("{block} gives the skill \"{id}\", and so does {other} at {}", first.spans.block));
+        Some(error.with_help(format!("leave it out of a set with `except \"{id}\"`")).at(&skill.spans.block))
+    }))
+}

@@ -1,0 +1,92 @@
+//! The state of files that were placed in a folder, found without following links.
+
+use std::io;
+use std::path::Path;
+
+use rustix::fd::{AsFd, OwnedFd};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags};
+use rustix::io::Errno;
+
+use super::cache::Want;
+use super::{StatCache, stays_below};
+use crate::error::{Error, IoContext, Result};
+use crate::model::FileState;
+
+pub(super) const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Found {
+    File(FileState),
+    /// A folder, link or device stands there, or a parent is a file or a link.
+    Other,
+}
+
+enum Parent {
+    Open(OwnedFd),
+    /// What holds for every path below it.
+    Ends(Option<Found>),
+}
+
+impl Parent {
+    fn open(from: impl AsFd, path: &Path, flags: OFlags) -> io::Result<Self> {
+        match rustix::fs::openat(from, path, FOLDER | flags, Mode::empty()) {
+            Ok(folder) => Ok(Self::Open(folder)),
+            Err(Errno::NOENT) => Ok(Self::Ends(None)),
+            Err(Errno::NOTDIR | Errno::LOOP) => Ok(Self::Ends(Some(Found::Other))),
+            Err(cause) => Err(cause.into()),
+        }
+    }
+
+    fn child(&self, name: &str) -> io::Result<Self> {
+        match self {
+            Self::Open(folder) => Self::open(folder, name.as_ref(), OFlags::NOFOLLOW),
+            Self::Ends(found) => Ok(Self::Ends(*found)),
+        }
+    }
+}
+
+impl StatCache {
+    /// The state of each of `files` below `folder`, in order; `None` where it is absent. Sorted paths are fastest.
+    pub fn states(&self, folder: &Path, files: &[&str]) -> Result<Vec<Option<Found>>> {
+        let root = Parent::open(CWD, folder, OFlags::empty()).cannot("read", folder)?;
+        let mut parents = Vec::new();
+        let states = files.iter().map(|file| {
+            if !stays_below(file) {
+                return Err(Error::new(format!("the path `{file}` leaves {}", folder.display())));
+            }
+            self.state(&root, &mut parents, file).map_err(|cause| Error::io("read", &folder.join(file), &cause))
+        });
+        states.collect()
+    }
+
+    /// `parents` are those of the file before, and stay open as far as this one shares them.
+    fn state<'a>(
+        &self,
+        root: &Parent,
+        parents: &mut Vec<(&'a str, Parent)>,
+        file: &'a str,
+    ) -> io::Result<Option<Found>> {
+        let mut names = file.split('/');
+        let name = names.next_back().unwrap_or(file);
+        let shared = parents.iter().zip(names.clone()).take_while(|((open, _), wanted)| open == wanted).count();
+        parents.truncate(shared);
+        for name in names.skip(shared) {
+            let child = parents.last().map_or(root, |(_, parent)| parent).child(name)?;
+            parents.push((name, child));
+        }
+        let parent = match parents.last().map_or(root, |(_, parent)| parent) {
+            Parent::Open(parent) => parent,
+            Parent::Ends(found) => return Ok(*found),
+        };
+        let stat = match rustix::fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW) {
+            Err(Errno::NOENT) => return Ok(None),
+            stat => stat?,
+        };
+        if FileType::from_raw_mode(stat.st_mode) != FileType::RegularFile {
+            return Ok(Some(Found::Other));
+        }
+        let facts =
+            self.recall(&stat, Want::State).map_or_else(|| self.learn(parent, name.as_ref(), Want::State), Ok)?;
+        Ok(Some(Found::File(facts.state)))
+    }
+}
