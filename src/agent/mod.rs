@@ -1,18 +1,39 @@
-//! What each agent reads, and how it spells things. One file an agent, and one line in [`REGISTRY`].
+//! What each agent reads, and how it spells things. One file an agent, and one line in the registry.
+
+mod adapter;
+mod dialect;
+mod draft;
+mod hooks;
+mod layout;
+mod reader;
+mod rules;
+mod servers;
+mod settings;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod wrapper;
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use self::adapter::{Adapter, Facts};
+pub use self::draft::Encoded;
+pub use self::hooks::HookTrust;
+pub use self::layout::{Layout, Machine, NothingThere, Probe, Scope, Spot};
 use crate::error::{Error, Result};
+use crate::model::Frontmatter;
 
-const REGISTRY: &[(&str, &str)] = &[
-    ("claude", "Claude Code"),
-    ("codex", "Codex"),
-    ("opencode", "OpenCode"),
-    ("hermes", "Hermes"),
-    ("gemini", "Gemini CLI"),
-];
+mod claude;
+mod codex;
+mod gemini;
+mod hermes;
+mod opencode;
+
+const REGISTRY: &[&dyn Adapter] =
+    &[&claude::Claude, &codex::Codex, &opencode::OpenCode, &hermes::Hermes, &gemini::Gemini];
 
 /// One of the coding agents that agent-box knows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,16 +57,89 @@ impl Agent {
     }
 
     pub fn name(self) -> &'static str {
-        REGISTRY[self.0].0
+        self.facts().name
     }
 
     pub fn title(self) -> &'static str {
-        REGISTRY[self.0].1
+        self.facts().title
     }
 
     /// Its config folder inside a profile.
     pub fn folder(self) -> String {
         format!("dot-{}", self.name())
+    }
+
+    pub fn layout(self, scope: Scope, probe: &dyn Probe) -> Result<Layout> {
+        let folder = match scope {
+            Scope::Profile => self.folder(),
+            Scope::Project => self.facts().project_folder.map_or_else(|| format!(".{self}"), str::to_owned),
+            Scope::Real(machine) => self.facts().folders.first().map(|main| main.text(machine)).unwrap_or_default(),
+        };
+        self.adapter().layout(scope, &folder, probe)
+    }
+
+    /// Fails where the agent would read no skill from this layout.
+    pub fn check_skills(self, layout: &Layout) -> Result<()> {
+        self.check_scope(layout, "skills")
+    }
+
+    pub fn skill_warnings(self, id: &str, frontmatter: &Frontmatter) -> Vec<String> {
+        let title = self.title();
+        let faults = self.adapter().skill_faults(frontmatter);
+        if !faults.is_empty() {
+            return vec![format!("{title} won't load this skill: {}", faults.join(", and "))];
+        }
+        let other_name = frontmatter.name.as_ref().filter(|name| *name != id && !self.facts().names_skills_by_folder);
+        Vec::from_iter(other_name.map(|name| format!("{title} calls this skill `{name}`, after its frontmatter")))
+    }
+
+    /// Whether the agent wrote this instruction file itself.
+    pub fn is_stock_instructions(self, text: &str) -> bool {
+        self.adapter().is_stock_instructions(text)
+    }
+
+    /// Whether the agent guards this file of a profile with `mkdir FILE.lock`.
+    pub fn takes_lock(self, path: &str) -> bool {
+        self.facts().locked_files.contains(&path)
+    }
+
+    /// The folders and files that are never written, both where they usually are and where a variable has moved them.
+    pub fn real_config(self, machine: &Machine) -> Vec<PathBuf> {
+        let mut paths: Vec<PathBuf> =
+            self.facts().folders.iter().flat_map(|path| [path.usual(machine), path.current(machine)]).collect();
+        paths.dedup();
+        paths
+    }
+
+    /// Files of a profile that the Python agent-box kept elsewhere, each with its place now.
+    pub fn legacy_moves(self) -> &'static [(&'static str, &'static str)] {
+        self.facts().legacy_moves
+    }
+
+    /// A file of a profile that looks like hooks, and that the agent never reads.
+    pub fn ignored_hooks_file(self) -> Option<&'static str> {
+        self.facts().ignored_hooks_file
+    }
+
+    /// What the user must trust before a project's files load.
+    pub fn project_notice(self) -> Option<&'static str> {
+        self.facts().project_notice
+    }
+
+    fn adapter(self) -> &'static dyn Adapter {
+        REGISTRY[self.0]
+    }
+
+    fn facts(self) -> &'static Facts {
+        self.adapter().facts()
+    }
+
+    fn check_scope(self, layout: &Layout, what: &str) -> Result<()> {
+        if layout.in_project && self.facts().project_folder.is_none() {
+            return Err(Error::new(format!("{} reads no {what} from a project, only instructions", self.title()))
+                .with_help(format!("leave `{self}` out of the item's `agents` or the project's, and use a profile")));
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,117 @@
+//! What each agent's file provides.
+
+use super::draft::Draft;
+use super::hooks::HookRules;
+use super::layout::{Layout, Probe, RealPath, Scope};
+use super::reader::Reader;
+use super::rules::Rules;
+use crate::error::Result;
+use crate::model::{Frontmatter, Map, Provider, Server};
+
+pub(super) trait Adapter: Sync {
+    fn facts(&self) -> &'static Facts;
+
+    /// `folder` is the agent's own folder in that scope.
+    fn layout(&self, scope: Scope, folder: &str, probe: &dyn Probe) -> Result<Layout>;
+
+    /// Fills the draft's fields with the server's entry. `native` is laid over it afterwards.
+    fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()>;
+
+    /// Takes what it understands from the entry; the rest becomes `native`.
+    fn decode_server(&self, entry: &mut Reader, name: &str, settings: &Map) -> Result<Server>;
+
+    /// Refuses a finished entry that would void the agent's file, beyond what [`Facts::server_rules`] can say.
+    fn check_server(&self, _entry: &Map) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fills the draft's fields with keys of the main settings file, `native` included.
+    fn encode_provider(&self, draft: &mut Draft, id: &str, provider: &Provider) -> Result<()>;
+
+    fn decode_provider(&self, settings: &Map) -> Option<Provider>;
+
+    /// Refuses settings that would void the agent's file.
+    fn check_settings(&self, _settings: &Map) -> Result<()> {
+        Ok(())
+    }
+
+    /// The form in which the agent tells server names apart.
+    fn folded_name(&self, name: &str) -> String {
+        name.into()
+    }
+
+    /// Why the agent won't load a skill with this head.
+    fn skill_faults(&self, _frontmatter: &Frontmatter) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    fn is_stock_instructions(&self, _text: &str) -> bool {
+        false
+    }
+}
+
+pub(super) struct Facts {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// Its real config, the main folder first.
+    pub folders: &'static [RealPath],
+    /// Its folder in a project. `None` where it reads only instructions from one.
+    pub project_folder: Option<&'static str>,
+    pub project_notice: Option<&'static str>,
+    pub stdio_keys: &'static [&'static str],
+    pub remote_keys: &'static [&'static str],
+    pub server_rules: Rules,
+    /// Without a switch, a disabled server is left out.
+    pub has_enabled_switch: bool,
+    /// The unmodelled keys of a library row that it understands.
+    pub extras: &'static [&'static str],
+    pub hooks: Option<HookRules>,
+    /// Whether a provider may be given as variables for its settings.
+    pub takes_provider_env: bool,
+    /// Lists in its settings whose order doesn't count.
+    pub set_like_lists: &'static [&'static [&'static str]],
+    pub portable_settings: &'static [&'static str],
+    pub names_skills_by_folder: bool,
+    /// Files that it guards with `mkdir FILE.lock`.
+    pub locked_files: &'static [&'static str],
+    pub legacy_moves: &'static [(&'static str, &'static str)],
+    pub ignored_hooks_file: Option<&'static str>,
+}
+
+impl Facts {
+    /// What is true of most agents.
+    pub const USUAL: Self = Self {
+        name: "",
+        title: "",
+        folders: &[],
+        project_folder: None,
+        project_notice: None,
+        stdio_keys: &["command", "args", "env", "cwd"],
+        remote_keys: &["url", "headers"],
+        server_rules: &[],
+        has_enabled_switch: true,
+        extras: &[],
+        hooks: None,
+        takes_provider_env: false,
+        set_like_lists: &[],
+        portable_settings: &[],
+        names_skills_by_folder: false,
+        locked_files: &[],
+        legacy_moves: &[],
+        ignored_hooks_file: None,
+    };
+}
+
+/// The fault of a skill whose head lacks a key that the agent needs.
+pub(super) fn needs_name_and_description(frontmatter: &Frontmatter) -> Vec<&'static str> {
+    let keys = [
+        (&frontmatter.name, "its frontmatter has no `name`"),
+        (&frontmatter.description, "its frontmatter has no `description`"),
+    ];
+    keys.into_iter().filter(|(value, _)| value.is_none()).map(|(_, fault)| fault).collect()
+}
+
+/// A server's or a tool's name as it stands in the tool names that a model sees.
+pub(super) fn tool_word(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

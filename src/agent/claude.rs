@@ -1,0 +1,252 @@
+//! Claude Code.
+
+use super::adapter::{Adapter, Facts, tool_word};
+use super::dialect::{self, DOLLAR, Dialect};
+use super::draft::{Draft, Unit};
+use super::hooks::HookRules;
+use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
+use super::reader::Reader;
+use super::rules::{self, Type};
+use super::shell;
+use crate::error::Result;
+use crate::model::value::key_path;
+use crate::model::{HookShape, Map, Part, Provider, RemoteKind, Server, Syntax, Template, Transport, Value};
+
+pub(super) struct Claude;
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const STATE_FILE: RealPath = RealPath::movable(".claude.json", FOLDER_VARIABLE, ".claude.json");
+const RESERVED_NAMES: &[&str] = &["workspace", "computer-use", "claude-in-chrome", "ide"];
+const EMPTIED_IN_HEADERS: &[&str] = &[API_KEY, AUTH_TOKEN, "NPM_TOKEN", "AWS_SECRET_ACCESS_KEY"];
+const BASE_URL: &str = "ANTHROPIC_BASE_URL";
+const API_KEY: &str = "ANTHROPIC_API_KEY";
+const AUTH_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
+/// Each of these is sent to whatever URL the settings name.
+const PERSONAL_KEYS: &[&str] = &[API_KEY, AUTH_TOKEN, "CLAUDE_CODE_OAUTH_TOKEN"];
+
+const ONCE: Dialect = Dialect { spell: |template| dialect::braced_with(template, escape), read };
+/// Headers are expanded twice.
+const TWICE: Dialect = Dialect {
+    spell: |template| dialect::braced_with(template, |text| escape(&escape(text))),
+    read: |text| dialect::rescan(&read(text)?, read),
+};
+
+fn escape(text: &str) -> String {
+    text.replace("${", &format!("{DOLLAR}{{"))
+}
+
+fn read(text: &str) -> Option<Template> {
+    dialect::scan(text, dialect::braced_token)
+}
+
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Notification", "UserPromptSubmit",
+    "UserPromptExpansion", "SessionStart", "SessionEnd", "Stop", "StopFailure", "Interrupt", "SubagentStart",
+    "SubagentStop", "PreCompact", "PostCompact", "PreModelSwitch", "PostModelSwitch", "PermissionRequest",
+    "PermissionDenied", "Setup", "TeammateIdle", "TaskCreated", "TaskCompleted", "Elicitation", "ElicitationResult",
+    "ConfigChange", "WorktreeCreate", "WorktreeRemove", "InstructionsLoaded", "CwdChanged", "FileChanged",
+    "DirectoryAdded", "MessageDisplay", "PreSkillShellCommand",
+];
+
+static FACTS: Facts = Facts {
+    name: "claude",
+    title: "Claude Code",
+    folders: &[RealPath::movable(".claude", FOLDER_VARIABLE, ""), STATE_FILE],
+    project_folder: Some(".claude"),
+    project_notice: Some("Claude Code asks each person to trust the folder and to approve its MCP servers"),
+    remote_keys: &["url", "headers", "headersHelper", "oauth"],
+    server_rules: &[
+        ("type", Type::Text),
+        ("command", Type::Text),
+        ("args", Type::Texts),
+        ("env", Type::TextMap),
+        ("url", Type::Text),
+        ("headers", Type::TextMap),
+        ("oauth", Type::Map),
+        ("timeout", Type::Positive),
+    ],
+    has_enabled_switch: false,
+    hooks: Some(HookRules {
+        events: EVENTS,
+        types: &[
+            ("command", &["command"]),
+            ("http", &["url"]),
+            ("prompt", &["prompt"]),
+            ("agent", &["prompt"]),
+            ("mcp_tool", &["server", "tool"]),
+        ],
+        fields: &[
+            ("timeout", Type::Positive),
+            ("args", Type::Texts),
+            ("async", Type::Flag),
+            ("asyncRewake", Type::Flag),
+            ("once", Type::Flag),
+            ("if", Type::Text),
+            ("model", Type::Text),
+            ("statusMessage", Type::Text),
+            ("shell", Type::OneOf(&["bash", "powershell"])),
+            ("headers", Type::TextMap),
+            ("allowedEnvVars", Type::Texts),
+            ("input", Type::Map),
+        ],
+        unit: Unit::Seconds,
+        ..HookRules::USUAL
+    }),
+    takes_provider_env: true,
+    set_like_lists: &[
+        &["permissions", "allow"],
+        &["permissions", "ask"],
+        &["permissions", "deny"],
+        &["permissions", "additionalDirectories"],
+    ],
+    portable_settings: &["permissions", "model", "sandbox", "effortLevel", "deniedMcpServers", "allowedMcpServers"],
+    names_skills_by_folder: true,
+    locked_files: &["dot-claude/.claude.json", "dot-claude/settings.json"],
+    legacy_moves: &[("dot-claude.json", "dot-claude/.claude.json")],
+    ignored_hooks_file: Some("dot-claude/hooks.json"),
+    ..Facts::USUAL
+};
+
+impl Adapter for Claude {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn layout(&self, scope: Scope, folder: &str, _: &dyn Probe) -> Result<Layout> {
+        let mut layout =
+            Layout::new(scope, folder, file(folder, "settings.json", Syntax::Json), "mcpServers", "CLAUDE.md");
+        layout.servers.file.path = match scope {
+            Scope::Profile => format!("{folder}/.claude.json"),
+            Scope::Project => ".mcp.json".into(),
+            Scope::Real(machine) => STATE_FILE.text(machine),
+        };
+        layout.hooks = Some((Spot::new(&layout.settings, &["hooks"]), HookShape::Grouped));
+        Ok(layout)
+    }
+
+    fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {
+        if RESERVED_NAMES.contains(&name) {
+            return Err(draft.refusal("id", format!("keeps the name `{name}` for itself")));
+        }
+        if server.allow_tools.is_some() {
+            let error = draft.refusal("allow-tools", "can deny a server's tools, but not allow only some");
+            return Err(error.with_help("use `deny-tools`, or leave `claude` out of this server's `agents`"));
+        }
+        match &server.transport {
+            Transport::Stdio(stdio) => {
+                draft.put("type", "stdio");
+                draft.put_stdio(&draft.wrapped(server, stdio, ONCE, false)?, ONCE, ONCE)?;
+            }
+            Transport::Remote(remote) => {
+                for (field, text) in remote.headers.values().map(|text| ("headers", text)) {
+                    if let Some(name) = text.variables().find(|name| EMPTIED_IN_HEADERS.contains(name)) {
+                        let error = draft.refusal(field, format!("sends {name} to no MCP server"));
+                        return Err(error.with_help("give the server a variable of its own"));
+                    }
+                }
+                draft.put("type", if remote.kind == RemoteKind::Sse { "sse" } else { "http" });
+                draft.put("url", draft.spell("url", ONCE, &remote.url)?);
+                draft.put("headers", draft.spell_map("headers", TWICE, &remote.headers)?);
+            }
+        }
+        draft.put("timeout", Unit::Milliseconds.write(server.tool_timeout));
+        if server.tool_timeout.is_some_and(|timeout| timeout.as_secs() == 0) {
+            draft.warn("ignores a `tool-timeout` under a second");
+        }
+        if server.startup_timeout.is_some() {
+            draft.warn("has no `startup-timeout` for one server; the variable MCP_TIMEOUT sets it for all");
+        }
+        let rules = server.deny_tools.iter().map(|tool| Part::Element {
+            file: draft.layout.settings.clone(),
+            path: key_path(&["permissions", "deny"]),
+            value: format!("{}{}", tool_prefix(name), tool_word(tool)).into(),
+        });
+        draft.encoded.parts.extend(rules);
+        Ok(())
+    }
+
+    fn decode_server(&self, entry: &mut Reader, name: &str, settings: &Map) -> Result<Server> {
+        let sse = entry.take_word("type", &["sse"]);
+        let is_remote = sse || entry.take_word("type", &["http", "streamable-http"]) || !entry.has("command");
+        entry.take_word("type", &["stdio"]);
+        let mut server = Server::new(if is_remote {
+            entry.remote("url", sse, ONCE, TWICE)?
+        } else {
+            let stdio = entry.stdio(ONCE, ONCE)?;
+            entry.unwrapped(stdio)
+        });
+        server.tool_timeout = entry.duration("timeout", Unit::Milliseconds);
+        let rules = settings.get("permissions").and_then(|rules| rules.get("deny")?.as_array());
+        let prefix = tool_prefix(name);
+        let tools = rules.into_iter().flatten().filter_map(|rule| rule.as_str()?.strip_prefix(&prefix));
+        server.deny_tools = tools.filter(|tool| tool_word(tool) == *tool).map(str::to_owned).collect();
+        Ok(server)
+    }
+
+    fn encode_provider(&self, draft: &mut Draft, _: &str, provider: &Provider) -> Result<()> {
+        let mut env = provider.env.clone();
+        env.extend(provider.base_url.clone().map(|url| (BASE_URL.to_owned(), url)));
+        env.extend(provider.api_key.clone().map(|key| (API_KEY.to_owned(), key)));
+        let mut inherited = Vec::new();
+        draft.put("model", provider.model.clone());
+        for (name, value) in &env {
+            if value.as_literal().is_none() && PERSONAL_KEYS.contains(&name.as_str()) {
+                // Nothing is expanded in the settings, but a helper may print the key.
+                let printed = value.as_variable().map(|name| format!("printenv {name}"));
+                draft.put("apiKeyHelper", printed.unwrap_or_else(|| format!("printf %s {}", shell::word(value))));
+                inherited.extend(value.variables());
+            } else if value.as_variable() != Some(name) {
+                let field = if provider.env.contains_key(name) { "env" } else { "base-url" };
+                draft.put_at(&["env", name], draft.spell(field, Dialect::PLAIN, value)?);
+            }
+        }
+        if env.contains_key(BASE_URL) || PERSONAL_KEYS.iter().any(|name| env.contains_key(*name)) {
+            for name in PERSONAL_KEYS.iter().filter(|name| !inherited.contains(name)) {
+                if env.get(*name).and_then(Template::as_literal).is_none() {
+                    draft.put_at(&["env", name], "");
+                }
+            }
+        }
+        draft.lay_native(&[], &provider.native);
+        Ok(())
+    }
+
+    fn decode_provider(&self, settings: &Map) -> Option<Provider> {
+        let set = |name: &str| settings.get("env")?.get(name)?.as_str().filter(|text| !text.is_empty());
+        let mut provider = Provider { base_url: Some(Template::literal(set(BASE_URL)?)), ..Provider::default() };
+        provider.model = settings.get("model").and_then(Value::as_str).map(str::to_owned);
+        provider.api_key = set(API_KEY).or(set(AUTH_TOKEN)).map(Template::literal);
+        if let Some(helper) = settings.get("apiKeyHelper").and_then(Value::as_str) {
+            match key_of_helper(helper) {
+                Some(key) => provider.api_key = Some(key),
+                None => {
+                    provider.native.entry(FACTS.name.into()).or_default().insert("apiKeyHelper".into(), helper.into());
+                }
+            }
+        }
+        Some(provider)
+    }
+
+    fn check_settings(&self, settings: &Map) -> Result<()> {
+        let rules =
+            &[("model", Type::Text), ("apiKeyHelper", Type::Text), ("env", Type::Map), ("permissions", Type::Map)];
+        rules::check(FACTS.title, settings, rules)
+    }
+
+    fn folded_name(&self, name: &str) -> String {
+        tool_word(name)
+    }
+}
+
+fn tool_prefix(server: &str) -> String {
+    format!("mcp__{}__", tool_word(server))
+}
+
+fn key_of_helper(helper: &str) -> Option<Template> {
+    if let Some(name) = helper.strip_prefix("printenv ") {
+        return Template::is_variable_name(name).then(|| dialect::variable(name));
+    }
+    let (key, rest) = shell::read_word(helper.strip_prefix("printf %s ")?)?;
+    rest.is_empty().then_some(key)
+}

@@ -1,0 +1,257 @@
+//! Codex.
+
+use super::adapter::{Adapter, Facts};
+use super::dialect::{self, Dialect};
+use super::draft::{Draft, Unit};
+use super::hooks::{HookRules, HookTrust};
+use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
+use super::reader::{Reader, no_transport};
+use super::rules::{self, Type};
+use crate::error::{Error, Result};
+use crate::model::{
+    Frontmatter, HookShape, Map, Piece, Provider, Remote, RemoteKind, Server, Syntax, Template, Transport, Value,
+};
+
+pub(super) struct Codex;
+
+const FOLDER_VARIABLE: &str = "CODEX_HOME";
+const BEARER: &str = "Bearer ";
+const BUILT_IN_PROVIDERS: &[&str] = &["openai", "ollama", "lmstudio"];
+const LONGEST_SKILL_NAME: usize = 64;
+const PLAIN: Dialect = Dialect::PLAIN;
+
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "PreToolUse", "PostToolUse", "PermissionRequest", "PreCompact", "PostCompact", "SessionStart", "SessionEnd",
+    "UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "Interrupt", "PreModelRequest", "PostModelRequest",
+];
+
+static FACTS: Facts = Facts {
+    name: "codex",
+    title: "Codex",
+    folders: &[RealPath::movable(".codex", FOLDER_VARIABLE, ""), RealPath::fixed(".agents")],
+    project_folder: Some(".codex"),
+    project_notice: Some("Codex reads `.codex/` only once each person has trusted the folder"),
+    stdio_keys: &["command", "args", "env", "env_vars", "cwd"],
+    remote_keys: &["url", "http_headers", "env_http_headers", "bearer_token_env_var", "oauth", "oauth_resource"],
+    server_rules: &[
+        ("command", Type::Text),
+        ("args", Type::Texts),
+        ("env", Type::TextMap),
+        ("env_vars", Type::List),
+        ("cwd", Type::Text),
+        ("url", Type::Text),
+        ("http_headers", Type::TextMap),
+        ("env_http_headers", Type::TextMap),
+        ("bearer_token_env_var", Type::Text),
+        ("enabled", Type::Flag),
+        ("required", Type::Flag),
+        ("supports_parallel_tool_calls", Type::Flag),
+        ("startup_timeout_sec", Type::Positive),
+        ("startup_timeout_ms", Type::PositiveWhole),
+        ("tool_timeout_sec", Type::Positive),
+        ("enabled_tools", Type::Texts),
+        ("disabled_tools", Type::Texts),
+        ("scopes", Type::Texts),
+        ("default_tools_approval_mode", Type::Text),
+        ("tools", Type::Map),
+        ("oauth", Type::Map),
+    ],
+    hooks: Some(HookRules {
+        events: EVENTS,
+        types: &[("command", &["command"]), ("mcp_tool", &["server", "tool"])],
+        fields: &[("timeout", Type::PositiveWhole), ("async", Type::Flag), ("statusMessage", Type::Text)],
+        trust: Some(HookTrust {
+            notice: "Codex runs a hook only once you trust it there, with /hooks",
+            by_position: true,
+        }),
+        ..HookRules::USUAL
+    }),
+    portable_settings: &[
+        "model",
+        "model_reasoning_effort",
+        "approval_policy",
+        "sandbox_mode",
+        "sandbox_workspace_write",
+        "shell_environment_policy",
+    ],
+    ..Facts::USUAL
+};
+
+impl Adapter for Codex {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn layout(&self, scope: Scope, folder: &str, _: &dyn Probe) -> Result<Layout> {
+        let mut layout =
+            Layout::new(scope, folder, file(folder, "config.toml", Syntax::Toml), "mcp_servers", "AGENTS.md");
+        layout.hooks = Some((Spot::new(&file(folder, "hooks.json", Syntax::Json), &["hooks"]), HookShape::Grouped));
+        layout.other_hooks.push((Spot::new(&layout.settings, &["hooks"]), HookShape::Grouped));
+        if layout.in_project {
+            layout.skills = ".agents/skills".into();
+        }
+        Ok(layout)
+    }
+
+    fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {
+        if !name.chars().all(|c| c.is_ascii_alphanumeric() || "_:@/.-".contains(c)) {
+            return Err(draft.refusal("id", "takes only letters, digits and `_:@/.-` in a server's name"));
+        }
+        match &server.transport {
+            Transport::Stdio(stdio) => {
+                let mut stdio = draft.wrapped(server, stdio, PLAIN, true)?;
+                let forwarded = stdio.env.extract_if(.., |_, value| value.as_variable().is_some());
+                let forwarded: Vec<String> = forwarded.map(|(name, _)| name).collect();
+                draft.put_stdio(&stdio, PLAIN, PLAIN)?;
+                draft.put("env_vars", forwarded);
+            }
+            Transport::Remote(remote) => encode_remote(draft, remote)?,
+        }
+        draft.put("startup_timeout_sec", Unit::Seconds.write(server.startup_timeout));
+        draft.put("tool_timeout_sec", Unit::Seconds.write(server.tool_timeout));
+        draft.fields.extend(server.allow_tools.clone().map(|tools| ("enabled_tools".to_owned(), tools.into())));
+        draft.put("disabled_tools", server.deny_tools.clone());
+        Ok(())
+    }
+
+    fn decode_server(&self, entry: &mut Reader, _: &str, _: &Map) -> Result<Server> {
+        let mut server = Server::new(if entry.has("command") {
+            let mut stdio = entry.stdio(PLAIN, PLAIN)?;
+            stdio.cwd = entry.text("cwd", PLAIN);
+            let forwarded: Option<Vec<_>> =
+                entry.take("env_vars", |names| names.as_array()?.iter().map(named).collect());
+            for value in forwarded.unwrap_or_default() {
+                stdio.env.entry(value.variables().collect()).or_insert(value);
+            }
+            entry.unwrapped(stdio)
+        } else {
+            let url = entry.text("url", PLAIN).ok_or_else(no_transport)?;
+            let mut headers = entry.map("http_headers", PLAIN);
+            headers.extend(entry.map_with("env_http_headers", named));
+            if let Some(token) = entry.take("bearer_token_env_var", named) {
+                headers.insert("Authorization".into(), dialect::prefixed(BEARER, &token));
+            }
+            Transport::Remote(Remote { kind: RemoteKind::Http, url, headers })
+        });
+        let in_millis = entry.duration("startup_timeout_ms", Unit::Milliseconds);
+        server.startup_timeout = entry.duration("startup_timeout_sec", Unit::Seconds).or(in_millis);
+        server.tool_timeout = entry.duration("tool_timeout_sec", Unit::Seconds);
+        server.allow_tools = entry.strings("enabled_tools");
+        server.deny_tools = entry.strings("disabled_tools").unwrap_or_default();
+        Ok(server)
+    }
+
+    fn check_server(&self, entry: &Map) -> Result<()> {
+        let first = |keys: &'static [&str]| keys.iter().find(|key| entry.contains_key(**key));
+        if let (Some(stdio), Some(remote)) = (first(FACTS.stdio_keys), first(FACTS.remote_keys)) {
+            return Err(fatal(format!("a server with both `{stdio}` and `{remote}`")).with_help("keep one of them"));
+        }
+        if entry.contains_key("bearer_token") {
+            return Err(fatal("`bearer_token`").with_help("give the header `Authorization` as `Bearer ${NAME}`"));
+        }
+        rules::check_no_null(entry)
+    }
+
+    fn encode_provider(&self, draft: &mut Draft, id: &str, provider: &Provider) -> Result<()> {
+        draft.put("model", provider.model.clone());
+        if provider.base_url.is_none() && provider.api_key.is_none() && !provider.native.contains_key(FACTS.name) {
+            return Ok(());
+        }
+        if draft.layout.in_project {
+            return Err(draft.refusal("base-url", "takes only a provider's `model` from a project"));
+        }
+        if BUILT_IN_PROVIDERS.contains(&id) {
+            return Err(built_in(id).with_field("id"));
+        }
+        draft.put("model_provider", id);
+        let at = |key| ["model_providers", id, key];
+        draft.put_at(&at("name"), id);
+        draft.put_at(&at("base_url"), draft.spell_if_any("base-url", PLAIN, provider.base_url.as_ref())?);
+        if let Some(key) = &provider.api_key {
+            match (key.as_variable(), key.as_literal()) {
+                (Some(name), _) => draft.put_at(&at("env_key"), name),
+                (_, Some(literal)) => draft.put_at(&at("experimental_bearer_token"), literal),
+                _ => return Err(draft.refusal("api-key", "needs the whole key in one variable")),
+            }
+        }
+        draft.lay_native(&["model_providers", id], &provider.native);
+        Ok(())
+    }
+
+    fn decode_provider(&self, settings: &Map) -> Option<Provider> {
+        let id = settings.get("model_provider")?.as_str()?;
+        let mut entry = Reader::new(settings.get("model_providers")?.get(id)?.as_object()?);
+        entry.string("name");
+        Some(Provider {
+            base_url: entry.text("base_url", PLAIN),
+            api_key: entry.take("env_key", named).or_else(|| entry.text("experimental_bearer_token", PLAIN)),
+            model: Reader::new(settings).string("model"),
+            native: entry.into_native(FACTS.name),
+            ..Provider::default()
+        })
+    }
+
+    fn check_settings(&self, settings: &Map) -> Result<()> {
+        let rules = &[("model", Type::Text), ("model_provider", Type::Text), ("model_providers", Type::Map)];
+        rules::check(FACTS.title, settings, rules)?;
+        for (id, provider) in settings.get("model_providers").and_then(Value::as_object).into_iter().flatten() {
+            if BUILT_IN_PROVIDERS.contains(&id.as_str()) {
+                return Err(built_in(id));
+            }
+            if provider.get("wire_api").is_some_and(|api| api == "chat") {
+                return Err(fatal("`wire_api = \"chat\"`").with_help("use a gateway that speaks the Responses API"));
+            }
+        }
+        rules::check_no_null(settings)
+    }
+
+    fn skill_faults(&self, frontmatter: &Frontmatter) -> Vec<&'static str> {
+        let long_name = frontmatter.name.as_ref().is_some_and(|name| name.chars().count() > LONGEST_SKILL_NAME);
+        let faults = [
+            (frontmatter.has_bom, "SKILL.md starts with a byte order mark (BOM)"),
+            (!frontmatter.present, "SKILL.md has no frontmatter"),
+            (frontmatter.present && frontmatter.description.is_none(), "its frontmatter has no `description`"),
+            (long_name, "its `name` is over 64 characters"),
+        ];
+        faults.into_iter().filter_map(|(holds, fault)| holds.then_some(fault)).collect()
+    }
+}
+
+fn encode_remote(draft: &mut Draft, remote: &Remote) -> Result<()> {
+    if remote.kind == RemoteKind::Sse {
+        let help = "use the server's streamable HTTP endpoint, or leave `codex` out of its `agents`";
+        return Err(draft.refusal("type", "can't connect to an SSE server").with_help(help));
+    }
+    draft.put("url", draft.spell("url", PLAIN, &remote.url)?);
+    for (header, value) in &remote.headers {
+        match value.pieces() {
+            [] | [Piece::Text(_)] => draft.put_at(&["http_headers", header], value.as_literal()),
+            [Piece::Env(name)] => draft.put_at(&["env_http_headers", header], name.as_str()),
+            [Piece::Text(scheme), Piece::Env(name)]
+                if header.eq_ignore_ascii_case("authorization") && scheme.eq_ignore_ascii_case(BEARER) =>
+            {
+                draft.put("bearer_token_env_var", name.as_str());
+            }
+            _ => {
+                let error =
+                    draft.refusal("headers", format!("can't read a variable into part of the header `{header}`"));
+                return Err(error.with_help("keep the header's whole value in one variable"));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A reference to the variable that `value` names.
+fn named(value: &Value) -> Option<Template> {
+    value.as_str().filter(|name| Template::is_variable_name(name)).map(dialect::variable)
+}
+
+fn fatal(what: impl AsRef<str>) -> Error {
+    Error::new(format!("Codex won't start with {}", what.as_ref()))
+}
+
+fn built_in(id: &str) -> Error {
+    fatal(format!("a provider called `{id}`, like one of its own")).with_help("give the provider another id")
+}

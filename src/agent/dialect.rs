@@ -1,0 +1,100 @@
+//! How agents spell a reference to a variable, and text that only looks like one.
+
+use crate::model::{Piece, Template};
+
+/// A literal dollar, for agents that know `${NAME:-default}`.
+pub(super) const DOLLAR: &str = "${AGENT_BOX_UNSET:-$}";
+
+#[derive(Clone, Copy)]
+pub(super) struct Dialect {
+    pub spell: fn(&Template) -> String,
+    /// `None` where the text uses a form that a template can't hold, such as a default value.
+    pub read: fn(&str) -> Option<Template>,
+}
+
+impl Dialect {
+    /// For text in which the agent expands nothing.
+    pub const PLAIN: Self = Self { spell: braced, read: |text| Some(Template::literal(text)) };
+
+    /// The spelling, if the agent would take it to mean the template.
+    pub fn write(self, template: &Template) -> Option<String> {
+        let spelled = (self.spell)(template);
+        ((self.read)(&spelled).as_ref() == Some(template)).then_some(spelled)
+    }
+
+    pub fn fits(self, template: &Template) -> bool {
+        self.write(template).is_some()
+    }
+}
+
+/// What stands at the start of some text, and what follows it.
+pub(super) enum Token<'a> {
+    Text(&'a str, &'a str),
+    Variable(&'a str, &'a str),
+    Foreign,
+}
+
+/// Reads `text` left to right. Where `token` finds nothing, the next character stands for itself.
+pub(super) fn scan<'a>(text: &'a str, token: impl Fn(&'a str) -> Option<Token<'a>>) -> Option<Template> {
+    let mut template = Template::default();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let (plain, after) = rest.split_at(first.len_utf8());
+        let (piece, after) = match token(rest).unwrap_or(Token::Text(plain, after)) {
+            Token::Text(text, after) => (Piece::Text(text.into()), after),
+            Token::Variable(name, after) => (Piece::Env(name.into()), after),
+            Token::Foreign => return None,
+        };
+        template.push(piece);
+        rest = after;
+    }
+    Some(template)
+}
+
+/// Reads again the text that a first expansion left, as agents that expand a field twice do.
+pub(super) fn rescan(template: &Template, read: fn(&str) -> Option<Template>) -> Option<Template> {
+    let mut pieces = Vec::new();
+    for piece in template.pieces() {
+        match piece {
+            Piece::Text(text) => pieces.extend_from_slice(read(text)?.pieces()),
+            Piece::Env(_) => pieces.push(piece.clone()),
+        }
+    }
+    Some(pieces.into_iter().collect())
+}
+
+/// `${NAME}`, or [`DOLLAR`].
+pub(super) fn braced_token(text: &str) -> Option<Token<'_>> {
+    if let Some(after) = text.strip_prefix(DOLLAR) {
+        return Some(Token::Text("$", after));
+    }
+    let (name, after) = text.strip_prefix("${")?.split_once('}')?;
+    Some(if Template::is_variable_name(name) { Token::Variable(name, after) } else { Token::Foreign })
+}
+
+/// `$NAME`.
+pub(super) fn bare_token(text: &str) -> Option<Token<'_>> {
+    let text = text.strip_prefix('$')?;
+    let (name, after) = text.split_at(text.find(|c| !is_name_char(c)).unwrap_or(text.len()));
+    Template::is_variable_name(name).then_some(Token::Variable(name, after))
+}
+
+pub(super) fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+pub(super) fn braced(template: &Template) -> String {
+    braced_with(template, str::to_owned)
+}
+
+pub(super) fn braced_with(template: &Template, escape: impl Fn(&str) -> String) -> String {
+    template.spell(escape, |name| format!("${{{name}}}"))
+}
+
+pub(super) fn variable(name: &str) -> Template {
+    [Piece::Env(name.into())].into_iter().collect()
+}
+
+pub(super) fn prefixed(prefix: &str, template: &Template) -> Template {
+    [Piece::Text(prefix.into())].into_iter().chain(template.pieces().iter().cloned()).collect()
+}

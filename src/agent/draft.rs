@@ -1,0 +1,139 @@
+//! An item on its way into one agent's form.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::adapter::Facts;
+use super::dialect::Dialect;
+use super::layout::Layout;
+use super::wrapper;
+use crate::error::{Error, Result};
+use crate::model::value::{self, key_path};
+use crate::model::{Map, Native, Part, Server, Stdio, Template, Value};
+
+/// Stands where a gateway has no key, since agents fill an empty one with a personal key from the environment.
+pub(super) const NO_KEY: &str = "none";
+
+#[derive(Debug, Default)]
+pub struct Encoded {
+    pub parts: Vec<Part>,
+    pub warnings: Vec<String>,
+}
+
+pub(super) struct Draft<'a> {
+    pub facts: &'static Facts,
+    pub layout: &'a Layout,
+    pub fields: Map,
+    /// What goes elsewhere than the fields.
+    pub encoded: Encoded,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(facts: &'static Facts, layout: &'a Layout) -> Self {
+        Self { facts, layout, fields: Map::new(), encoded: Encoded::default() }
+    }
+
+    pub fn put(&mut self, key: &str, value: impl Into<Value>) {
+        self.put_at(&[key], value);
+    }
+
+    /// Leaves out `None`, an empty list and an empty map.
+    pub fn put_at(&mut self, path: &[&str], value: impl Into<Value>) {
+        let value = value.into();
+        if !is_nothing(&value) {
+            value::set(&mut self.fields, &key_path(path), value);
+        }
+    }
+
+    pub fn lay_native(&mut self, path: &[&str], native: &Native) {
+        let Some(native) = native.get(self.facts.name).filter(|native| !native.is_empty()) else { return };
+        let nested =
+            path.iter().rev().fold(native.clone(), |inner, key| Map::from_iter([((*key).into(), inner.into())]));
+        value::overlay(&mut self.fields, &nested);
+    }
+
+    /// `what` follows the agent's name in a sentence.
+    pub fn warn(&mut self, what: impl AsRef<str>) {
+        self.encoded.warnings.push(format!("{} {}", self.facts.title, what.as_ref()));
+    }
+
+    /// `what` follows the agent's name in a sentence.
+    pub fn refusal(&self, field: &str, what: impl AsRef<str>) -> Error {
+        Error::new(format!("{} {}", self.facts.title, what.as_ref()))
+            .with_field(field)
+            .with_help(format!("change it, or leave `{}` out of this item's `agents`", self.facts.name))
+    }
+
+    /// `field` is the manifest's key.
+    pub fn spell(&self, field: &str, dialect: Dialect, template: &Template) -> Result<String> {
+        dialect.write(template).ok_or_else(|| match template.variables().next() {
+            Some(name) if !dialect.fits(&super::dialect::variable(name)) => {
+                self.refusal(field, format!("can't read a variable such as {name} in `{field}`"))
+            }
+            _ => self.refusal(field, format!("would take a literal `${{` in `{field}` for a reference")),
+        })
+    }
+
+    pub fn spell_if_any(&self, field: &str, dialect: Dialect, template: Option<&Template>) -> Result<Option<String>> {
+        template.map(|template| self.spell(field, dialect, template)).transpose()
+    }
+
+    pub fn spell_list(&self, field: &str, dialect: Dialect, list: &[Template]) -> Result<Vec<String>> {
+        list.iter().map(|template| self.spell(field, dialect, template)).collect()
+    }
+
+    pub fn spell_map(&self, field: &str, dialect: Dialect, map: &IndexMap<String, Template>) -> Result<Map> {
+        map.iter().map(|(key, template)| Ok((key.clone(), self.spell(field, dialect, template)?.into()))).collect()
+    }
+
+    /// Writes `command`, `args`, `env` and `cwd`.
+    pub fn put_stdio(&mut self, stdio: &Stdio, dialect: Dialect, env_dialect: Dialect) -> Result<()> {
+        self.put("command", self.spell("command", dialect, &stdio.command)?);
+        self.put("args", self.spell_list("args", dialect, &stdio.args)?);
+        self.put("env", self.spell_map("env", env_dialect, &stdio.env)?);
+        self.put("cwd", self.spell_if_any("cwd", dialect, stdio.cwd.as_ref())?);
+        Ok(())
+    }
+
+    /// The server's process, inside a wrapper if it needs one.
+    pub fn wrapped(&self, server: &Server, stdio: &Stdio, dialect: Dialect, has_cwd: bool) -> Result<Stdio> {
+        let Some(wrapped) = wrapper::wrap(stdio, dialect, has_cwd)? else { return Ok(stdio.clone()) };
+        let native = server.native.get(self.facts.name);
+        match ["command", "args"].into_iter().find(|key| native.is_some_and(|native| native.contains_key(*key))) {
+            Some(key) => {
+                Err(self.refusal("native", format!("needs a wrapper here, which a native `{key}` would break")))
+            }
+            None => Ok(wrapped),
+        }
+    }
+}
+
+pub(super) fn is_nothing(value: &Value) -> bool {
+    value.is_null() || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty)
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Unit {
+    Seconds,
+    WholeSeconds,
+    Milliseconds,
+}
+
+impl Unit {
+    /// Rounds up, so that a short time never becomes none.
+    pub fn write(self, duration: Option<Duration>) -> Option<Value> {
+        let duration = duration?;
+        let whole = |nanos: u128| i64::try_from(duration.as_nanos().div_ceil(nanos)).unwrap_or(i64::MAX).into();
+        Some(match self {
+            Self::Seconds if duration.subsec_nanos() != 0 => duration.as_secs_f64().into(),
+            Self::Seconds | Self::WholeSeconds => whole(1_000_000_000),
+            Self::Milliseconds => whole(1_000_000),
+        })
+    }
+
+    pub fn read(self, value: &Value) -> Option<Duration> {
+        let millis = value.as_f64()? * if matches!(self, Self::Milliseconds) { 1.0 } else { 1000.0 };
+        (millis >= 1.0).then(|| Duration::from_millis(millis.round() as u64))
+    }
+}

@@ -1,0 +1,182 @@
+//! Gemini CLI.
+
+use super::adapter::{Adapter, Facts, needs_name_and_description};
+use super::dialect::{self, DOLLAR, Dialect, Token};
+use super::draft::{Draft, Unit};
+use super::hooks::HookRules;
+use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
+use super::reader::Reader;
+use super::rules::Type;
+use crate::error::Result;
+use crate::model::value::key_path;
+use crate::model::{
+    ConfigFile, Frontmatter, HookShape, Map, Part, Provider, RemoteKind, Server, Stdio, Syntax, Template, Transport,
+};
+
+pub(super) struct Gemini;
+
+const PARENT_VARIABLE: &str = "GEMINI_CLI_HOME";
+const BASE_URL: &str = "GOOGLE_GEMINI_BASE_URL";
+const API_KEY: &str = "GEMINI_API_KEY";
+
+const ONCE: Dialect = Dialect { spell: |template| dialect::braced_with(template, escape), read };
+/// Variables and headers go through a second expansion, in which a backslash guards a dollar.
+const TWICE: Dialect = Dialect {
+    spell: |template| dialect::braced_with(template, |text| escape(&text.replace('$', "\\$"))),
+    read: |text| dialect::rescan(&read(text)?, |text| dialect::scan(text, second_token)),
+};
+
+fn escape(text: &str) -> String {
+    let mut runs = text.split('$');
+    let mut escaped = runs.next().unwrap_or_default().to_owned();
+    for run in runs {
+        escaped.extend([if run.starts_with(|c| dialect::is_name_char(c) || c == '{') { DOLLAR } else { "$" }, run]);
+    }
+    escaped
+}
+
+fn read(text: &str) -> Option<Template> {
+    dialect::scan(text, token)
+}
+
+fn token(text: &str) -> Option<Token<'_>> {
+    dialect::braced_token(text).or_else(|| dialect::bare_token(text))
+}
+
+fn second_token(text: &str) -> Option<Token<'_>> {
+    text.strip_prefix("\\$").map(|after| Token::Text("$", after)).or_else(|| token(text).map(|_| Token::Foreign))
+}
+
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "SessionStart", "SessionEnd", "BeforeTool", "AfterTool", "BeforeAgent", "AfterAgent", "BeforeModel", "AfterModel",
+    "BeforeToolSelection", "PreCompress", "Notification",
+];
+
+/// Variables that it refuses to set for a server, because they make a runtime load code.
+#[rustfmt::skip]
+const BLOCKED_VARIABLES: &[&str] = &[
+    "BASH_ENV", "CLASSPATH", "CORECLR_ENABLE_PROFILING", "CORECLR_PROFILER_PATH", "DOTNET_STARTUP_HOOKS",
+    "DYLD_FALLBACK_FRAMEWORK_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "DYLD_FORCE_FLAT_NAMESPACE", "DYLD_FRAMEWORK_PATH",
+    "DYLD_INSERT_LIBRARIES", "DYLD_LIBRARY_PATH", "ELECTRON_RUN_AS_NODE", "ENV", "JAVA_TOOL_OPTIONS", "LD_AUDIT",
+    "LD_DEBUG", "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_PROFILE", "NODE_CLI_FLAGS", "NODE_OPTIONS", "NODE_PATH", "PERL5DB",
+    "PERL5LIB", "PERL5OPT", "PYTHONPATH", "PYTHONSTARTUP", "RUBYLIB", "RUBYOPT", "_FORCE_NODE_OPTIONS", "_JAVA_OPTIONS",
+];
+
+static FACTS: Facts = Facts {
+    name: "gemini",
+    title: "Gemini CLI",
+    folders: &[RealPath::movable(".gemini", PARENT_VARIABLE, ".gemini"), RealPath::fixed(".agents")],
+    project_folder: Some(".gemini"),
+    project_notice: Some("Gemini CLI reads `.gemini/` only once each person has trusted the folder"),
+    remote_keys: &["url", "httpUrl", "headers", "oauth", "type"],
+    server_rules: &[
+        ("command", Type::Text),
+        ("args", Type::Texts),
+        ("env", Type::TextMap),
+        ("url", Type::Text),
+        ("headers", Type::TextMap),
+        ("timeout", Type::Positive),
+        ("includeTools", Type::Texts),
+        ("excludeTools", Type::Texts),
+    ],
+    has_enabled_switch: false,
+    hooks: Some(HookRules {
+        events: EVENTS,
+        fields: &[("timeout", Type::Positive), ("name", Type::Text), ("env", Type::TextMap)],
+        unit: Unit::Milliseconds,
+        // It would expand a variable into the script's text, where the shell would parse the value.
+        spell: escape,
+        read: |command| command.replace(DOLLAR, "$"),
+        ..HookRules::USUAL
+    }),
+    portable_settings: &["model", "tools", "mcp"],
+    ..Facts::USUAL
+};
+
+impl Adapter for Gemini {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn layout(&self, scope: Scope, folder: &str, _: &dyn Probe) -> Result<Layout> {
+        let settings = file(folder, "settings.json", Syntax::JsonWithComments);
+        let mut layout = Layout::new(scope, folder, settings, "mcpServers", "GEMINI.md");
+        layout.hooks = Some((Spot::new(&layout.settings, &["hooks"]), HookShape::Grouped));
+        Ok(layout)
+    }
+
+    fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {
+        if name.contains(char::is_whitespace) {
+            return Err(draft.refusal("id", "takes no space in a server's name"));
+        }
+        match &server.transport {
+            Transport::Stdio(stdio) => {
+                for name in stdio.env.keys().filter(|name| BLOCKED_VARIABLES.contains(&&*name.to_ascii_uppercase())) {
+                    draft.warn(format!("refuses to set {name} for a server, so the server starts without it"));
+                }
+                draft.put_stdio(stdio, ONCE, TWICE)?;
+            }
+            Transport::Remote(remote) => {
+                draft.put("type", if remote.kind == RemoteKind::Sse { "sse" } else { "http" });
+                draft.put("url", draft.spell("url", ONCE, &remote.url)?);
+                draft.put("headers", draft.spell_map("headers", TWICE, &remote.headers)?);
+            }
+        }
+        draft.put("timeout", Unit::Milliseconds.write(server.tool_timeout));
+        if server.startup_timeout.is_some() && server.startup_timeout != server.tool_timeout {
+            draft.warn("has one timeout for a server, which `tool-timeout` sets; `startup-timeout` is left out");
+        }
+        draft.fields.extend(server.allow_tools.clone().map(|tools| ("includeTools".to_owned(), tools.into())));
+        draft.put("excludeTools", server.deny_tools.clone());
+        Ok(())
+    }
+
+    fn decode_server(&self, entry: &mut Reader, _: &str, _: &Map) -> Result<Server> {
+        let sse = entry.take_word("type", &["sse"]);
+        entry.take_word("type", &["http", "stdio"]);
+        let mut server = Server::new(if entry.has("httpUrl") {
+            entry.remote("httpUrl", false, ONCE, TWICE)?
+        } else if entry.has("url") {
+            entry.remote("url", sse, ONCE, TWICE)?
+        } else {
+            Transport::Stdio(Stdio { cwd: entry.text("cwd", ONCE), ..entry.stdio(ONCE, TWICE)? })
+        });
+        server.tool_timeout = entry.duration("timeout", Unit::Milliseconds);
+        server.allow_tools = entry.strings("includeTools");
+        server.deny_tools = entry.strings("excludeTools").unwrap_or_default();
+        Ok(server)
+    }
+
+    fn encode_provider(&self, draft: &mut Draft, _: &str, provider: &Provider) -> Result<()> {
+        draft.put_at(&["model", "name"], provider.model.clone());
+        for (field, name, value) in
+            [("base-url", BASE_URL, &provider.base_url), ("api-key", API_KEY, &provider.api_key)]
+        {
+            let Some(value) = value else { continue };
+            if draft.layout.in_project {
+                return Err(draft.refusal(field, "takes only a provider's `model` from a project"));
+            }
+            // Any other method would send a personal login to the gateway.
+            draft.put_at(&["security", "auth", "selectedType"], "gemini-api-key");
+            let (path, value) = (key_path(&["env", name]), value.to_string().into());
+            draft.encoded.parts.push(Part::Setting { file: variables_file(), path, value });
+        }
+        draft.lay_native(&[], &provider.native);
+        Ok(())
+    }
+
+    /// Its settings never name a gateway.
+    fn decode_provider(&self, _: &Map) -> Option<Provider> {
+        None
+    }
+
+    fn skill_faults(&self, frontmatter: &Frontmatter) -> Vec<&'static str> {
+        needs_name_and_description(frontmatter)
+    }
+}
+
+/// Holds what `launch` and `env` supply. Gemini would expand a reference in its own files and could write it back.
+fn variables_file() -> ConfigFile {
+    file("dot-gemini", "agent-box.json", Syntax::Json)
+}

@@ -1,0 +1,204 @@
+//! Hermes.
+
+use std::time::Duration;
+
+use super::adapter::{Adapter, Facts};
+use super::dialect::{self, Dialect, Token};
+use super::draft::{Draft, NO_KEY, Unit};
+use super::hooks::{HookRules, HookTrust};
+use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
+use super::reader::Reader;
+use super::rules::Type;
+use super::shell;
+use crate::error::Result;
+use crate::model::{Hash, HookShape, Map, Provider, RemoteKind, Server, Stdio, Syntax, Template, Transport};
+
+pub(super) struct Hermes;
+
+const FOLDER_VARIABLE: &str = "HERMES_HOME";
+/// Of the SOUL.md that it writes on its first run, without the space around it.
+const STOCK_SOUL_HASH: &str = "83d01da847ad6f9bf049519159357b31";
+
+/// It has no escape, so a literal `${NAME}` doesn't fit.
+const DIALECT: Dialect = Dialect { spell: dialect::braced, read: |text| dialect::scan(text, token) };
+
+fn token(text: &str) -> Option<Token<'_>> {
+    let (inside, after) = text.strip_prefix("${")?.split_once('}')?;
+    let name = inside.trim().strip_prefix("env:").unwrap_or(inside).trim();
+    let whole = text.strip_suffix(after)?;
+    Some(if Template::is_variable_name(name) { Token::Variable(name, after) } else { Token::Text(whole, after) })
+}
+
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "pre_tool_call", "post_tool_call", "pre_llm_call", "post_llm_call", "pre_api_request", "post_api_request",
+    "api_request_error", "pre_verify", "on_session_start", "on_session_end", "on_session_finalize", "on_session_reset",
+    "subagent_start", "subagent_stop", "pre_approval_request", "post_approval_response", "transform_terminal_output",
+    "transform_tool_result", "transform_llm_output",
+];
+
+#[rustfmt::skip]
+const TOOLSETS: &[&str] = &[
+    "browser", "clarify", "code_execution", "coding", "computer_use", "context_engine", "cronjob", "debugging",
+    "delegation", "discord", "discord_admin", "feishu_doc", "feishu_drive", "file", "homeassistant", "image_gen",
+    "kanban", "memory", "project", "safe", "search", "session_search", "skills", "spotify", "terminal", "todo", "tts",
+    "video", "video_gen", "vision", "web", "x_search", "yuanbao",
+];
+
+static FACTS: Facts = Facts {
+    name: "hermes",
+    title: "Hermes",
+    folders: &[RealPath::movable(".hermes", FOLDER_VARIABLE, "")],
+    stdio_keys: &["command", "args", "env"],
+    remote_keys: &["url", "headers", "transport"],
+    server_rules: &[("command", Type::Text), ("args", Type::Texts), ("env", Type::TextMap), ("url", Type::Text)],
+    extras: &["enabled", "timeout", "connect_timeout", "tools", "sampling", "auth"],
+    hooks: Some(HookRules {
+        events: EVENTS,
+        matched_events: Some(&["pre_tool_call", "post_tool_call"]),
+        types: &[],
+        fields: &[("timeout", Type::Positive)],
+        longest_timeout: Some(Duration::from_secs(300)),
+        spell: spell_hook,
+        read: read_hook,
+        trust: Some(HookTrust { notice: "Hermes runs a hook only once you approve it there", by_position: false }),
+        ..HookRules::USUAL
+    }),
+    portable_settings: &["model", "approvals", "command_allowlist"],
+    ..Facts::USUAL
+};
+
+impl Adapter for Hermes {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn layout(&self, scope: Scope, folder: &str, _: &dyn Probe) -> Result<Layout> {
+        let instructions = if matches!(scope, Scope::Project) { ".hermes.md" } else { "SOUL.md" };
+        let mut layout =
+            Layout::new(scope, folder, file(folder, "config.yaml", Syntax::Yaml), "mcp_servers", instructions);
+        layout.hooks = Some((Spot::new(&layout.settings, &["hooks"]), HookShape::Flat));
+        Ok(layout)
+    }
+
+    fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {
+        if TOOLSETS.contains(&name) {
+            draft.warn(format!("has a toolset called `{name}`, which hides this server's tools; rename the server"));
+        }
+        match &server.transport {
+            Transport::Stdio(stdio) => {
+                let stdio = draft.wrapped(server, stdio, DIALECT, false)?;
+                if let Some(word) = distrusted_word(&stdio) {
+                    draft.warn(format!("starts no server through a shell if its arguments mention `{word}`"));
+                }
+                draft.put_stdio(&stdio, DIALECT, DIALECT)?;
+            }
+            Transport::Remote(remote) => {
+                draft.put("url", draft.spell("url", DIALECT, &remote.url)?);
+                draft.put("transport", (remote.kind == RemoteKind::Sse).then_some("sse"));
+                draft.put("headers", draft.spell_map("headers", DIALECT, &remote.headers)?);
+            }
+        }
+        draft.put("connect_timeout", Unit::Seconds.write(server.startup_timeout));
+        draft.put("timeout", Unit::Seconds.write(server.tool_timeout));
+        if let Some(allowed) = &server.allow_tools {
+            // Given `include`, it ignores `exclude`.
+            let included: Vec<_> = allowed.iter().filter(|tool| !server.deny_tools.contains(tool)).cloned().collect();
+            if included.is_empty() && server.enabled {
+                let error = draft.refusal("allow-tools", "takes a list that allows no tool to allow them all");
+                return Err(error.with_help("allow a tool, or set `enabled` to false"));
+            }
+            draft.put_at(&["tools", "include"], included);
+        }
+        draft.put_at(&["tools", "exclude"], server.deny_tools.clone());
+        Ok(())
+    }
+
+    fn decode_server(&self, entry: &mut Reader, _: &str, _: &Map) -> Result<Server> {
+        let mut server = Server::new(if entry.has("url") {
+            let sse = entry.take_word("transport", &["sse"]);
+            entry.remote("url", sse, DIALECT, DIALECT)?
+        } else {
+            let stdio = entry.stdio(DIALECT, DIALECT)?;
+            entry.unwrapped(stdio)
+        });
+        server.startup_timeout = entry.duration("connect_timeout", Unit::Seconds);
+        server.tool_timeout = entry.duration("timeout", Unit::Seconds);
+        let (include, exclude) = entry.within("tools", |tools| (tools.strings("include"), tools.strings("exclude")));
+        server.allow_tools = include.filter(|tools| !tools.is_empty());
+        server.deny_tools = exclude.unwrap_or_default();
+        server.deny_tools.retain(|tool| !server.allow_tools.iter().flatten().any(|allowed| allowed == tool));
+        Ok(server)
+    }
+
+    fn encode_provider(&self, draft: &mut Draft, _: &str, provider: &Provider) -> Result<()> {
+        draft.put_at(&["model", "default"], provider.model.clone());
+        let key = draft.spell_if_any("api-key", DIALECT, provider.api_key.as_ref())?;
+        if let Some(url) = &provider.base_url {
+            draft.put_at(&["model", "provider"], "custom");
+            draft.put_at(&["model", "base_url"], draft.spell("base-url", DIALECT, url)?);
+            draft.put_at(&["model", "api_key"], key.unwrap_or_else(|| NO_KEY.into()));
+        } else if key.is_some() {
+            return Err(draft.refusal("api-key", "takes an `api-key` only with a `base-url`"));
+        }
+        draft.lay_native(&["model"], &provider.native);
+        Ok(())
+    }
+
+    fn decode_provider(&self, settings: &Map) -> Option<Provider> {
+        let mut entry = Reader::new(settings.get("model")?.as_object()?);
+        entry.take_word("api_key", &[NO_KEY, ""]);
+        entry.take_word("provider", &["custom"]).then_some(())?;
+        Some(Provider {
+            base_url: Some(entry.text("base_url", DIALECT)?),
+            api_key: entry.text("api_key", DIALECT),
+            model: entry.string("default"),
+            native: entry.into_native(FACTS.name),
+            ..Provider::default()
+        })
+    }
+
+    fn folded_name(&self, name: &str) -> String {
+        name.replace(|c| !dialect::is_name_char(c), "_")
+    }
+
+    fn is_stock_instructions(&self, text: &str) -> bool {
+        Hash::of(text.trim().as_bytes()).to_string() == STOCK_SOUL_HASH
+    }
+}
+
+/// It splits a hook's command into words and runs no shell. The quotes between `$` and `{` stop it expanding there.
+fn spell_hook(script: &str) -> String {
+    format!("sh -c {}", shell::quoted(script).replace("${", "$''{"))
+}
+
+fn read_hook(command: &str) -> String {
+    let Some(words) = shlex::split(command) else { return command.into() };
+    if let [shell, flag, script] = words.as_slice()
+        && (shell.as_str(), flag.as_str()) == ("sh", "-c")
+    {
+        return script.clone();
+    }
+    let words = words.iter().enumerate().map(|(index, word)| {
+        let (home, word) =
+            word.strip_prefix("~/").filter(|_| index == 0).map_or(("", word.as_str()), |rest| ("~/", rest));
+        let template = (DIALECT.read)(word).filter(|template| template.as_literal().is_none());
+        format!("{home}{}", template.map_or_else(|| shell::quoted(word), |template| shell::word(&template)))
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// It drops a shell's entry that mentions a download tool or a login file, and so it would our wrapper's.
+fn distrusted_word(stdio: &Stdio) -> Option<&'static str> {
+    const TOOLS: &[&str] = &["curl", "wget", "nc", "ncat", "socat"];
+    const PLACES: &[&str] = &[".ssh/", "authorized_keys", "/etc/ssh", "/etc/systemd", "crontab", ".bashrc", ".zshrc"];
+    let program = stdio.command.as_literal()?.rsplit('/').next()?;
+    ["sh", "bash", "zsh", "dash", "fish"].contains(&program).then_some(())?;
+    let text = stdio.args.iter().map(dialect::braced).collect::<Vec<_>>().join(" ");
+    let words: Vec<&str> = text.split(|c| !dialect::is_name_char(c) && c != '.' && c != '-').collect();
+    TOOLS
+        .iter()
+        .find(|tool| words.contains(tool))
+        .or_else(|| PLACES.iter().find(|place| text.contains(**place)))
+        .copied()
+}

@@ -1,0 +1,212 @@
+//! Hooks, in the two shapes that agents use.
+
+use std::time::Duration;
+
+use super::draft::{Draft, Encoded, Unit};
+use super::reader::Reader;
+use super::rules::{self, Rules, Type};
+use super::{Agent, Layout, Spot};
+use crate::error::{Error, Result};
+use crate::model::{Handler, Hook, HookShape, Map, Part, Value};
+use crate::text;
+
+/// The keys that belong to a group, not to its handlers.
+const GROUP_RULES: Rules = &[("matcher", Type::Text), ("sequential", Type::Flag)];
+
+/// An agent runs no hook until the user has approved it there.
+#[derive(Debug, Clone, Copy)]
+pub struct HookTrust {
+    pub notice: &'static str,
+    /// Whether an approval is lost when the hook's place in its list changes.
+    pub by_position: bool,
+}
+
+pub(super) struct HookRules {
+    pub events: &'static [&'static str],
+    /// The events that heed a matcher. `None` where that isn't limited.
+    pub matched_events: Option<&'static [&'static str]>,
+    /// Each handler type with the text fields that it needs. Empty where handlers have no `type`.
+    pub types: &'static [(&'static str, &'static [&'static str])],
+    pub fields: Rules,
+    pub unit: Unit,
+    pub longest_timeout: Option<Duration>,
+    /// From shell text to the agent's `command`, and back.
+    pub spell: fn(&str) -> String,
+    pub read: fn(&str) -> String,
+    pub trust: Option<HookTrust>,
+}
+
+impl HookRules {
+    pub const USUAL: Self = Self {
+        events: &[],
+        matched_events: None,
+        types: &[("command", &["command"])],
+        fields: &[],
+        unit: Unit::WholeSeconds,
+        longest_timeout: None,
+        spell: str::to_owned,
+        read: str::to_owned,
+        trust: None,
+    };
+}
+
+impl Agent {
+    pub fn supports_hooks(self) -> bool {
+        self.facts().hooks.is_some()
+    }
+
+    pub fn hook_trust(self) -> Option<HookTrust> {
+        self.facts().hooks.as_ref()?.trust
+    }
+
+    pub fn encode_hook(self, layout: &Layout, hook: &Hook) -> Result<Encoded> {
+        let (rules, spot, shape) = self.hook_place(layout)?;
+        let mut draft = Draft::new(self.facts(), layout);
+        draft.put("type", (!rules.types.is_empty()).then_some("command"));
+        draft.put("command", hook.command.as_deref().map(rules.spell));
+        draft.put("matcher", hook.matcher.clone());
+        draft.put("timeout", rules.unit.write(hook.timeout));
+        draft.lay_native(&[], &hook.native);
+        let mut fields = std::mem::take(&mut draft.fields);
+        let group = (shape == HookShape::Grouped)
+            .then(|| GROUP_RULES.iter().filter_map(|(key, _)| fields.shift_remove_entry(*key)).collect());
+        let field = if hook.native.contains_key(self.name()) {
+            "native"
+        } else if hook.timeout.is_some_and(|timeout| timeout.is_zero()) {
+            "timeout"
+        } else {
+            "command"
+        };
+        warn_of_event(&mut draft, rules, &hook.event)?;
+        add(&mut draft, rules, spot, &hook.event, Handler { group, fields })
+            .map_err(|error| error.with_field(field))?;
+        Ok(draft.encoded)
+    }
+
+    /// `events` is in the agent's own shape.
+    pub fn encode_event_map(self, layout: &Layout, events: &Map) -> Result<Encoded> {
+        let (rules, spot, shape) = self.hook_place(layout)?;
+        let mut draft = Draft::new(self.facts(), layout);
+        for (event, list) in events {
+            warn_of_event(&mut draft, rules, event)?;
+            let list = list.as_array().ok_or_else(|| misshapen(event, "a list", shape))?;
+            for (index, item) in list.iter().enumerate() {
+                let field = format!("{event}[{index}]");
+                let item = item.as_object().ok_or_else(|| misshapen(&field, "a map", shape))?;
+                for (field, handler) in item_handlers(field, item, shape)? {
+                    add(&mut draft, rules, spot, event, handler)
+                        .map_err(|error| error.about(format_args!("`{field}`")).with_field(field))?;
+                }
+            }
+        }
+        Ok(draft.encoded)
+    }
+
+    pub fn decode_hook(self, event: &str, handler: &Handler) -> Result<Hook> {
+        let rules = self.hook_rules()?;
+        check_handler(self.title(), rules, &handler.fields)?;
+        let mut fields = handler.group.clone().unwrap_or_default();
+        fields.extend(handler.fields.clone());
+        fields.retain(|_, value| !value.is_null());
+        let mut fields = Reader::new(&fields);
+        fields.take_word("type", &["command"]);
+        Ok(Hook {
+            event: event.into(),
+            matcher: fields.string("matcher"),
+            command: fields.string("command").as_deref().map(rules.read),
+            timeout: fields.duration("timeout", rules.unit),
+            native: fields.into_native(self.name()),
+        })
+    }
+
+    fn hook_rules(self) -> Result<&'static HookRules> {
+        self.facts().hooks.as_ref().ok_or_else(|| self.has_no_hooks())
+    }
+
+    fn hook_place(self, layout: &Layout) -> Result<(&'static HookRules, &Spot, HookShape)> {
+        self.check_scope(layout, "hooks")?;
+        let (spot, shape) = layout.hooks.as_ref().ok_or_else(|| self.has_no_hooks())?;
+        Ok((self.hook_rules()?, spot, *shape))
+    }
+
+    fn has_no_hooks(self) -> Error {
+        Error::new(format!("{} has no hooks, only plugins", self.title()))
+            .with_field("agents")
+            .with_help(format!("leave `{self}` out of the hook's `agents`"))
+    }
+}
+
+fn item_handlers(field: String, item: &Map, shape: HookShape) -> Result<Vec<(String, Handler)>> {
+    let mut group = item.clone();
+    if shape == HookShape::Flat {
+        return Ok(vec![(field, Handler { group: None, fields: group })]);
+    }
+    let Some(Value::Array(handlers)) = group.shift_remove("hooks") else {
+        return Err(misshapen(&format!("{field}.hooks"), "a list", shape));
+    };
+    let handlers = handlers.into_iter().enumerate().map(|(index, handler)| {
+        let field = format!("{field}.hooks[{index}]");
+        match handler {
+            Value::Object(fields) => Ok((field, Handler { group: Some(group.clone()), fields })),
+            _ => Err(misshapen(&field, "a map", shape)),
+        }
+    });
+    handlers.collect()
+}
+
+fn misshapen(field: &str, wanted: &str, shape: HookShape) -> Error {
+    let example = match shape {
+        HookShape::Grouped => r#"{"EVENT": [{"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}]}"#,
+        HookShape::Flat => r#"{"EVENT": [{"matcher": "…", "command": "…"}]}"#,
+    };
+    Error::new(format!("`{field}` must be {wanted}")).with_field(field).with_help(format!("the shape is {example}"))
+}
+
+fn warn_of_event(draft: &mut Draft, rules: &HookRules, event: &str) -> Result<()> {
+    if event.trim().is_empty() {
+        return Err(Error::new("a hook needs an event").with_field("event").with_suggestion(event, rules.events));
+    }
+    if !rules.events.contains(&event) {
+        let nearest = text::nearest(event, rules.events.iter().copied());
+        let hint = nearest.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
+        draft.warn(format!("has no known event `{event}`, so the hook may never run{hint}"));
+    }
+    Ok(())
+}
+
+fn add(draft: &mut Draft, rules: &HookRules, spot: &Spot, event: &str, handler: Handler) -> Result<()> {
+    let title = draft.facts.title;
+    check_handler(title, rules, &handler.fields)?;
+    rules::check(title, &handler.fields, rules.fields)?;
+    rules::check(title, handler.group.as_ref().unwrap_or(&handler.fields), GROUP_RULES)?;
+    if !handler.matcher().is_empty() && rules.matched_events.is_some_and(|events| !events.contains(&event)) {
+        draft.warn(format!("ignores a matcher on `{event}`, so the hook runs every time"));
+    }
+    let timeout = handler.fields.get("timeout").and_then(|value| rules.unit.read(value));
+    if let Some(longest) = rules.longest_timeout.filter(|longest| timeout > Some(*longest)) {
+        draft.warn(format!("stops a hook after {} seconds, whatever its timeout", longest.as_secs()));
+    }
+    draft.encoded.parts.push(Part::Handler { file: spot.file.clone(), path: spot.below(event), handler });
+    Ok(())
+}
+
+fn check_handler(title: &str, rules: &HookRules, fields: &Map) -> Result<()> {
+    let kind = fields.get("type").and_then(Value::as_str).unwrap_or_default();
+    let needed: &[&str] = match rules.types.iter().find(|(known, _)| *known == kind) {
+        Some((_, needed)) => needed,
+        None if rules.types.is_empty() => &["command"],
+        None => {
+            let message = if kind.is_empty() {
+                format!("{title} needs a `type` in every handler")
+            } else {
+                format!("{title} has no hook of type `{kind}`")
+            };
+            return Err(Error::new(message).with_suggestion(kind, rules.types.iter().map(|(known, _)| known)));
+        }
+    };
+    let is_given = |key: &str| fields.get(key).and_then(Value::as_str).is_some_and(|text| !text.trim().is_empty());
+    match needed.iter().find(|key| !is_given(key)) {
+        Some(key) => Err(Error::new(format!("{title} needs a `{key}` in this handler")).with_help("give it as text")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,204 @@
+//! OpenCode.
+
+use super::adapter::{Adapter, Facts, needs_name_and_description, tool_word};
+use super::dialect::{self, Dialect, Token};
+use super::draft::{Draft, NO_KEY, Unit};
+use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
+use super::reader::{Reader, no_transport};
+use super::rules::{self, Type};
+use crate::error::{Error, Result};
+use crate::model::value::{self, key_path};
+use crate::model::{ConfigFile, Frontmatter, Map, Part, Provider, Server, Stdio, Syntax, Template, Transport, Value};
+
+pub(super) struct OpenCode;
+
+const CONFIG: RealPath = RealPath::movable(".config/opencode", "XDG_CONFIG_HOME", "opencode");
+const DATA: RealPath = RealPath::movable(".local/share/opencode", "XDG_DATA_HOME", "opencode");
+const COMPATIBLE: &str = "@ai-sdk/openai-compatible";
+
+/// Expands to nothing in the last pass, so it can split a `{env:` or `{file:` that is meant as text.
+const NOTHING: &str = "{file:/dev/null}";
+const DIALECT: Dialect = Dialect {
+    spell: |template| template.spell(escape, |name| format!("{{env:{name}}}")),
+    read: |text| dialect::scan(text, token),
+};
+
+fn escape(text: &str) -> String {
+    text.replace("{file:", &format!("{{{NOTHING}file:")).replace("{env:", &format!("{{{NOTHING}env:"))
+}
+
+fn token(text: &str) -> Option<Token<'_>> {
+    if let Some(after) = text.strip_prefix(NOTHING) {
+        return Some(Token::Text("", after));
+    }
+    match text.strip_prefix("{env:").and_then(|rest| rest.split_once('}')) {
+        Some((name, after)) if Template::is_variable_name(name) => Some(Token::Variable(name, after)),
+        _ => (text.starts_with("{env:") || text.starts_with("{file:")).then_some(Token::Foreign),
+    }
+}
+
+static FACTS: Facts = Facts {
+    name: "opencode",
+    title: "OpenCode",
+    folders: &[CONFIG, DATA, RealPath::fixed(".opencode"), RealPath::fixed(".agents")],
+    project_folder: Some(".opencode"),
+    stdio_keys: &["command", "environment", "cwd"],
+    remote_keys: &["url", "headers", "oauth"],
+    server_rules: &[
+        ("type", Type::OneOf(&["local", "remote"])),
+        ("command", Type::Texts),
+        ("environment", Type::TextMap),
+        ("cwd", Type::Text),
+        ("url", Type::Text),
+        ("headers", Type::TextMap),
+        ("oauth", Type::MapOrFalse),
+        ("enabled", Type::Flag),
+        ("disabled", Type::Flag),
+    ],
+    portable_settings: &["permission", "model", "small_model", "tools"],
+    ..Facts::USUAL
+};
+
+impl Adapter for OpenCode {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn layout(&self, scope: Scope, folder: &str, probe: &dyn Probe) -> Result<Layout> {
+        let (place, names, new): (_, &[&str], _) = match scope {
+            Scope::Project => ("", &["opencode.json", "opencode.jsonc"], "opencode.json"),
+            _ => (folder, &["config.json", "opencode.json", "opencode.jsonc"], "opencode.jsonc"),
+        };
+        // It merges all that exist, and the last wins.
+        let files = names.iter().map(|name| file(place, name, Syntax::Jsonc)).filter(|file| probe.exists(&file.path));
+        let mut spots = files.map(|file| servers_in(&file, probe)).collect::<Result<Vec<_>>>()?;
+        let servers = spots.pop().unwrap_or_else(|| Spot::new(&file(place, new, Syntax::Jsonc), &["mcp"]));
+        let layout = Layout::new(scope, folder, servers.file.clone(), "mcp", "AGENTS.md");
+        Ok(Layout { servers, shadowed_servers: spots, ..layout })
+    }
+
+    fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {
+        match &server.transport {
+            Transport::Stdio(stdio) => {
+                let mut command = draft.spell_list("args", DIALECT, &stdio.args)?;
+                command.insert(0, draft.spell("command", DIALECT, &stdio.command)?);
+                draft.put("type", "local");
+                draft.put("command", command);
+                draft.put("environment", draft.spell_map("env", DIALECT, &stdio.env)?);
+                draft.put("cwd", draft.spell_if_any("cwd", DIALECT, stdio.cwd.as_ref())?);
+            }
+            Transport::Remote(remote) => {
+                draft.put("type", "remote");
+                draft.put("url", draft.spell("url", DIALECT, &remote.url)?);
+                draft.put("headers", draft.spell_map("headers", DIALECT, &remote.headers)?);
+            }
+        }
+        draft.put("timeout", Unit::Milliseconds.write(server.startup_timeout));
+        // Below `mcp.servers`, it takes a number for a timeout only in an entry that has `enabled`.
+        if server.startup_timeout.is_some() && draft.layout.servers.path.len() > 1 {
+            draft.put("enabled", true);
+        }
+        if server.tool_timeout.is_some() {
+            draft.warn("has one timeout for a server, which `startup-timeout` sets; `tool-timeout` is left out");
+        }
+
+        // The last rule that matches a tool decides.
+        let allowed = server.allow_tools.iter().flatten().filter(|tool| !server.deny_tools.contains(tool));
+        let rules = (server.allow_tools.iter().map(|_| ("*".to_owned(), false)))
+            .chain(allowed.map(|tool| (tool_word(tool), true)))
+            .chain(server.deny_tools.iter().map(|tool| (tool_word(tool), false)));
+        draft.encoded.parts.extend(rules.map(|(tool, on)| Part::Setting {
+            file: draft.layout.settings.clone(),
+            path: key_path(&["tools", &format!("{}_{tool}", tool_word(name))]),
+            value: on.into(),
+        }));
+        Ok(())
+    }
+
+    fn decode_server(&self, entry: &mut Reader, name: &str, settings: &Map) -> Result<Server> {
+        let is_remote = entry.take_word("type", &["remote"]) || !entry.has("command");
+        entry.take_word("type", &["local"]);
+        let mut server = Server::new(if is_remote {
+            entry.remote("url", false, DIALECT, DIALECT)?
+        } else {
+            let mut args = entry.list("command", DIALECT).into_iter();
+            let command = args.next().ok_or_else(no_transport)?;
+            let (env, cwd) = (entry.map("environment", DIALECT), entry.text("cwd", DIALECT));
+            Transport::Stdio(Stdio { command, args: args.collect(), env, cwd })
+        });
+        server.enabled = entry.take("disabled", Value::as_bool) != Some(true);
+        server.startup_timeout = entry.duration("timeout", Unit::Milliseconds);
+
+        let prefix = format!("{}_", tool_word(name));
+        for (rule, on) in settings.get("tools").and_then(Value::as_object).into_iter().flatten() {
+            match (rule.strip_prefix(&prefix), on.as_bool()) {
+                (Some("*"), Some(false)) => server.allow_tools = Some(Vec::new()),
+                (Some(tool), _) if tool_word(tool) != tool => {}
+                (Some(tool), Some(false)) => server.deny_tools.push(tool.into()),
+                (Some(tool), Some(true)) => server.allow_tools.iter_mut().for_each(|tools| tools.push(tool.into())),
+                _ => {}
+            }
+        }
+        Ok(server)
+    }
+
+    fn check_server(&self, entry: &Map) -> Result<()> {
+        let needed = if entry.get("type").is_some_and(|kind| kind == "local") { "command" } else { "url" };
+        if !entry.contains_key(needed) {
+            return Err(Error::new(format!("OpenCode won't start with this `type` and no `{needed}`"))
+                .with_help("leave `type` out of `native`"));
+        }
+        let has_phases = entry.get("timeout").is_some_and(Value::is_object);
+        rules::check(FACTS.title, entry, if has_phases { &[] } else { &[("timeout", Type::PositiveWhole)] })
+    }
+
+    fn encode_provider(&self, draft: &mut Draft, id: &str, provider: &Provider) -> Result<()> {
+        let url = draft.spell_if_any("base-url", DIALECT, provider.base_url.as_ref())?;
+        let key = draft.spell_if_any("api-key", DIALECT, provider.api_key.as_ref())?;
+        let is_gateway = url.is_some();
+        if let Some(model) = &provider.model {
+            let names_its_provider = !is_gateway && key.is_none() && model.contains('/');
+            draft.put("model", if names_its_provider { model.clone() } else { format!("{id}/{model}") });
+        } else if is_gateway {
+            draft.warn("uses a provider only for a `model`, and this one has none");
+        }
+        draft.put_at(&["provider", id, "npm"], is_gateway.then_some(COMPATIBLE));
+        draft.put_at(&["provider", id, "options", "baseURL"], url);
+        draft.put_at(&["provider", id, "options", "apiKey"], key.or(is_gateway.then(|| NO_KEY.into())));
+        if let Some(model) = provider.model.as_ref().filter(|_| is_gateway) {
+            value::set(&mut draft.fields, &key_path(&["provider", id, "models", model]), Map::new().into());
+        }
+        draft.lay_native(&["provider", id], &provider.native);
+        Ok(())
+    }
+
+    fn decode_provider(&self, settings: &Map) -> Option<Provider> {
+        let (id, model) = settings.get("model")?.as_str()?.split_once('/')?;
+        let mut entry = Reader::new(settings.get("provider")?.get(id)?.as_object()?);
+        let (base_url, api_key) = entry.within("options", |options| {
+            options.take_word("apiKey", &[NO_KEY]);
+            (options.text("baseURL", DIALECT), options.text("apiKey", DIALECT))
+        });
+        entry.take_word("npm", &[COMPATIBLE]);
+        entry.within("models", |models| models.take(model, |model| model.as_object()?.is_empty().then_some(())));
+        let native = entry.into_native(FACTS.name);
+        Some(Provider { base_url: Some(base_url?), api_key, model: Some(model.into()), native, ..Provider::default() })
+    }
+
+    fn check_settings(&self, settings: &Map) -> Result<()> {
+        rules::check(FACTS.title, settings, &[("model", Type::Text), ("provider", Type::Map), ("tools", Type::Map)])
+    }
+
+    fn skill_faults(&self, frontmatter: &Frontmatter) -> Vec<&'static str> {
+        needs_name_and_description(frontmatter)
+    }
+}
+
+/// `mcp.servers` where the file has that map, and not merely a server of that name.
+fn servers_in(file: &ConfigFile, probe: &dyn Probe) -> Result<Spot> {
+    let mcp = probe.read(file, "mcp")?;
+    let servers = mcp.as_ref().and_then(|mcp| mcp.get("servers")?.as_object());
+    let nested =
+        servers.is_some_and(|map| ["type", "enabled"].iter().all(|key| map.get(*key).is_none_or(Value::is_object)));
+    Ok(Spot::new(file, if nested { &["mcp", "servers"] } else { &["mcp"] }))
+}

@@ -1,0 +1,127 @@
+//! An entry on its way out of one agent's form.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::dialect::Dialect;
+use super::draft::{Unit, is_nothing};
+use super::wrapper;
+use crate::error::{Error, Result};
+use crate::model::{Map, Native, Remote, RemoteKind, Stdio, Template, Transport, Value};
+
+/// Gives up each field that we can model. What stays is passed on as `native`.
+pub(super) struct Reader(Map);
+
+impl Reader {
+    pub fn new(fields: &Map) -> Self {
+        Self(fields.clone())
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.get(key).is_some_and(|value| !value.is_null())
+    }
+
+    pub fn take<T>(&mut self, key: &str, convert: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
+        let converted = convert(self.0.get(key)?)?;
+        self.0.shift_remove(key);
+        Some(converted)
+    }
+
+    /// Takes the key if it holds one of these words.
+    pub fn take_word(&mut self, key: &str, words: &[&str]) -> bool {
+        self.take(key, |value| words.contains(&value.as_str()?).then_some(())).is_some()
+    }
+
+    pub fn string(&mut self, key: &str) -> Option<String> {
+        self.take(key, |value| value.as_str().map(str::to_owned))
+    }
+
+    pub fn strings(&mut self, key: &str) -> Option<Vec<String>> {
+        self.take(key, |value| value.as_array()?.iter().map(|item| item.as_str().map(str::to_owned)).collect())
+    }
+
+    pub fn enabled(&mut self) -> bool {
+        self.take("enabled", Value::as_bool).unwrap_or(true)
+    }
+
+    pub fn duration(&mut self, key: &str, unit: Unit) -> Option<Duration> {
+        self.take(key, |value| unit.read(value))
+    }
+
+    /// Reads the map at `key`, and leaves there what `read` doesn't take.
+    pub fn within<T: Default>(&mut self, key: &str, read: impl FnOnce(&mut Self) -> T) -> T {
+        self.take(key, |value| is_nothing(value).then_some(()));
+        let Some(mut inner) = self.take(key, |value| value.as_object().map(Self::new)) else { return T::default() };
+        let found = read(&mut inner);
+        if !inner.0.is_empty() {
+            self.0.insert(key.into(), inner.0.into());
+        }
+        found
+    }
+
+    /// Text in a form that only this agent knows comes back as a literal, and stays behind too.
+    pub fn text(&mut self, key: &str, dialect: Dialect) -> Option<Template> {
+        self.take(key, |value| read(value, dialect)).or_else(|| scalar(self.0.get(key)?).map(Template::literal))
+    }
+
+    pub fn list(&mut self, key: &str, dialect: Dialect) -> Vec<Template> {
+        self.take(key, |value| is_nothing(value).then_some(()));
+        self.take(key, |value| value.as_array()?.iter().map(|item| read(item, dialect)).collect()).unwrap_or_else(
+            || {
+                let items = self.0.get(key).and_then(Value::as_array).into_iter().flatten();
+                items.filter_map(|item| read(item, dialect).or_else(|| scalar(item).map(Template::literal))).collect()
+            },
+        )
+    }
+
+    pub fn map(&mut self, key: &str, dialect: Dialect) -> IndexMap<String, Template> {
+        self.map_with(key, |value| read(value, dialect))
+    }
+
+    pub fn map_with(&mut self, key: &str, convert: impl Fn(&Value) -> Option<Template>) -> IndexMap<String, Template> {
+        self.within(key, |inner| {
+            let names: Vec<String> = inner.0.keys().cloned().collect();
+            names.into_iter().filter_map(|name| inner.take(&name, &convert).map(|value| (name, value))).collect()
+        })
+    }
+
+    /// Reads `command`, `args` and `env`.
+    pub fn stdio(&mut self, dialect: Dialect, env_dialect: Dialect) -> Result<Stdio> {
+        let command = self.text("command", dialect).ok_or_else(no_transport)?;
+        Ok(Stdio { command, args: self.list("args", dialect), env: self.map("env", env_dialect), cwd: None })
+    }
+
+    /// Sees through our wrapper, unless some of its words stayed behind.
+    pub fn unwrapped(&self, stdio: Stdio) -> Transport {
+        let whole = !self.has("command") && !self.has("args");
+        Transport::Stdio(wrapper::unwrap(&stdio).filter(|_| whole).unwrap_or(stdio))
+    }
+
+    /// Reads the URL at `key`, and `headers`.
+    pub fn remote(&mut self, key: &str, sse: bool, dialect: Dialect, header_dialect: Dialect) -> Result<Transport> {
+        let url = self.text(key, dialect).ok_or_else(no_transport)?;
+        let kind = if sse { RemoteKind::Sse } else { RemoteKind::Http };
+        Ok(Transport::Remote(Remote { kind, url, headers: self.map("headers", header_dialect) }))
+    }
+
+    pub fn into_native(self, agent: &str) -> Native {
+        Native::from_iter((!self.0.is_empty()).then(|| (agent.to_owned(), self.0)))
+    }
+}
+
+pub(super) fn no_transport() -> Error {
+    Error::new("the entry has neither a command nor a URL").with_help("give it one, or remove it")
+}
+
+fn read(value: &Value, dialect: Dialect) -> Option<Template> {
+    (dialect.read)(&scalar(value)?)
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}

@@ -1,0 +1,109 @@
+//! The steps of encoding and decoding a server that are the same for every agent.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::draft::{Draft, Encoded};
+use super::reader::Reader;
+use super::{Agent, Layout, rules};
+use crate::error::{Error, Result};
+use crate::model::{Map, Part, Server, Stdio, Template, Transport, value};
+
+impl Agent {
+    /// The entry comes first, unless the server is disabled and the agent has no switch for that.
+    pub fn encode_server(self, layout: &Layout, id: &str, server: &Server) -> Result<Encoded> {
+        let facts = self.facts();
+        self.check_scope(layout, "MCP servers")?;
+        if !server.enabled && !facts.has_enabled_switch {
+            return Ok(Encoded::default());
+        }
+        let server = if layout.in_project { seen_from_cwd(server)? } else { Cow::Borrowed(server) };
+        let name = server.installed_name(id);
+        let mut draft = Draft::new(facts, layout);
+        self.adapter().encode_server(&mut draft, name, &server)?;
+        draft.put("enabled", (!server.enabled).then_some(false));
+        for (key, extra) in &server.extras {
+            if facts.extras.contains(&key.as_str()) {
+                value::overlay(&mut draft.fields, &Map::from_iter([(key.clone(), extra.clone())]));
+            } else {
+                draft.warn(format!("doesn't get `{key}`, which stays in the library"));
+            }
+        }
+        draft.lay_native(&[], &server.native);
+        rules::check(facts.title, &draft.fields, facts.server_rules)
+            .and_then(|()| self.adapter().check_server(&draft.fields))
+            .map_err(|error| error.with_field("native"))?;
+
+        let rivals = match server.transport {
+            Transport::Stdio(_) => facts.remote_keys,
+            Transport::Remote(_) => facts.stdio_keys,
+        };
+        let Draft { fields, mut encoded, .. } = draft;
+        let (file, path) = (layout.servers.file.clone(), layout.servers.below(name));
+        encoded.parts.insert(0, Part::Entry { file, path, fields, rivals });
+        Ok(encoded)
+    }
+
+    /// `settings` is the main settings file, where some agents keep their tool filters.
+    pub fn decode_server(self, name: &str, entry: &Map, settings: &Map) -> Result<Server> {
+        let mut entry = Reader::new(entry);
+        let mut server = self.adapter().decode_server(&mut entry, name, settings)?;
+        if self.facts().has_enabled_switch {
+            server.enabled &= entry.enabled();
+        }
+        server.native = entry.into_native(self.name());
+        if let Transport::Stdio(stdio) = &mut server.transport
+            && let Some((command, cwd)) = relative_pair(stdio)
+        {
+            stdio.command = Template::literal(tidy(&format!("{cwd}/{command}")));
+        }
+        Ok(server)
+    }
+
+    /// Two server names that this agent can't tell apart, with the index of the later one.
+    pub fn name_clash(self, names: &[&str]) -> Option<(usize, Error)> {
+        let mut seen = HashMap::new();
+        names.iter().enumerate().find_map(|(index, name)| {
+            let earlier = seen.insert(self.adapter().folded_name(name), name)?;
+            let error = Error::new(format!("{} can't tell the servers `{earlier}` and `{name}` apart", self.title()));
+            Some((index, error.with_help("rename one of them")))
+        })
+    }
+}
+
+/// A project's `./command` starts at the manifest, but agents look for it from the server's `cwd`.
+fn seen_from_cwd(server: &Server) -> Result<Cow<'_, Server>> {
+    let Transport::Stdio(stdio) = &server.transport else { return Ok(Cow::Borrowed(server)) };
+    let Some((command, cwd)) = relative_pair(stdio) else { return Ok(Cow::Borrowed(server)) };
+    let (command, cwd) = (components(command), components(cwd));
+    let shared = cwd.iter().zip(&command).take_while(|(a, b)| a == b).count();
+    if cwd.iter().skip(shared).any(|component| *component == "..") {
+        return Err(Error::new("a relative `command` can't be found from a `cwd` outside the project")
+            .with_field("cwd")
+            .with_help("use a folder inside the project, or a command from PATH"));
+    }
+    let path: Vec<&str> = cwd.iter().skip(shared).map(|_| "..").chain(command.into_iter().skip(shared)).collect();
+    let stdio = Stdio { command: Template::literal(tidy(&path.join("/"))), ..stdio.clone() };
+    Ok(Cow::Owned(Server { transport: Transport::Stdio(stdio), ..server.clone() }))
+}
+
+fn relative_pair(stdio: &Stdio) -> Option<(&str, &str)> {
+    let (command, cwd) = (stdio.command.as_literal()?, stdio.cwd.as_ref()?.as_literal()?);
+    let cwd_is_relative = !cwd.starts_with(['/', '~']) && !cwd.contains(':');
+    (cwd_is_relative && (command.starts_with("./") || command.starts_with("../"))).then_some((command, cwd))
+}
+
+fn components(relative: &str) -> Vec<&str> {
+    let mut kept = Vec::new();
+    for component in relative.split('/').filter(|component| !matches!(*component, "" | ".")) {
+        if component != ".." || kept.pop_if(|last| *last != "..").is_none() {
+            kept.push(component);
+        }
+    }
+    kept
+}
+
+fn tidy(relative: &str) -> String {
+    let path = components(relative).join("/");
+    if path.starts_with("../") { path } else { format!("./{path}") }
+}

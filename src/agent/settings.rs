@@ -1,0 +1,74 @@
+//! Settings and providers, which are both leaves of the agent's main settings file.
+
+use super::draft::{Draft, Encoded};
+use super::{Agent, Layout};
+use crate::error::{Error, Result};
+use crate::model::value::{dotted, leaves};
+use crate::model::{ConfigFile, Map, Part, Provider, Value};
+
+impl Agent {
+    pub fn encode_settings(self, layout: &Layout, settings: &Map) -> Result<Encoded> {
+        if !settings.is_empty() {
+            self.check_scope(layout, "settings")?;
+        }
+        let parts = self.setting_parts(layout, settings).map_err(|error| error.with_field("settings"))?;
+        Ok(Encoded { parts, warnings: Vec::new() })
+    }
+
+    pub fn encode_provider(self, layout: &Layout, id: &str, provider: &Provider) -> Result<Encoded> {
+        self.check_scope(layout, "provider")?;
+        let mut draft = Draft::new(self.facts(), layout);
+        if !provider.env.is_empty() && !self.facts().takes_provider_env {
+            let error = draft.refusal("env", "has no settings for variables");
+            return Err(error.with_help("give the provider as `base_url`, `api_key` and `model`"));
+        }
+        self.adapter().encode_provider(&mut draft, id, provider)?;
+        let parts = self.setting_parts(layout, &draft.fields).map_err(|error| error.with_field("native"))?;
+        draft.encoded.parts.splice(0..0, parts);
+        Ok(draft.encoded)
+    }
+
+    /// The gateway that these settings point at. A model alone is no provider.
+    pub fn decode_provider(self, settings: &Map) -> Option<Provider> {
+        self.adapter().decode_provider(settings)
+    }
+
+    /// The top-level settings that are worth carrying into a profile.
+    pub fn portable_settings(self) -> &'static [&'static str] {
+        self.facts().portable_settings
+    }
+
+    fn setting_parts(self, layout: &Layout, settings: &Map) -> Result<Vec<Part>> {
+        for (key, block) in [(layout.servers.path.first().map(String::as_str), "mcp-server"), (Some("hooks"), "hook")] {
+            if let Some(key) = key.filter(|key| settings.contains_key(*key)) {
+                let help = format!("declare each one as a `{block}` block, with `native` for the agent's own fields");
+                return Err(Error::new(format!("`{key}` can't be given as a setting")).with_help(help));
+            }
+        }
+        self.adapter().check_settings(settings)?;
+        let mut parts = Vec::new();
+        for (path, value) in leaves(settings) {
+            if self.facts().set_like_lists.iter().any(|list| *list == path.as_slice()) {
+                parts.extend(elements(&layout.settings, &path, value)?);
+            } else {
+                parts.push(Part::Setting { file: layout.settings.clone(), path, value: value.clone() });
+            }
+        }
+        Ok(parts)
+    }
+}
+
+/// One text counts as a list of one, which is how KDL spells it.
+fn elements(file: &ConfigFile, path: &[String], list: &Value) -> Result<Vec<Part>> {
+    let mut parts = Vec::new();
+    for value in list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice) {
+        if !value.is_string() {
+            return Err(Error::new(format!("`{}` must be a list of text", dotted(path))).with_help("quote each item"));
+        }
+        let part = Part::Element { file: file.clone(), path: path.to_vec(), value: value.clone() };
+        if !parts.contains(&part) {
+            parts.push(part);
+        }
+    }
+    Ok(parts)
+}
