@@ -4,6 +4,10 @@ const MB: u64 = 1 << 20;
 
 /// One manifest file, or a lock file.
 pub const MANIFEST_BYTES: u64 = 2 * MB;
+/// A manifest with its includes and instruction files, after variables and `extends` are expanded.
+pub const EXPANDED_BYTES: u64 = 32 * MB;
+/// Items and profiles in a manifest and its includes.
+pub const MANIFEST_BLOCKS: usize = 10_000;
 /// JSON or Markdown on standard input, and an instruction file.
 pub const INPUT_BYTES: u64 = 8 * MB;
 /// A JSON config. Claude keeps its history in one.

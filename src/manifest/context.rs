@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-const VARIABLE_PREFIX: &str = "AGENT_BOX_VAR_";
+pub(super) const VARIABLE_PREFIX: &str = "AGENT_BOX_VAR_";
 const FILE_NAMES: [&str; 2] = ["agent-box.kdl", "agent-box.toml"];
 
 #[derive(Debug, Clone, Default)]

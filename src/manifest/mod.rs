@@ -1,8 +1,26 @@
 //! The manifest: one language in two syntaxes, read into one model.
 
 mod context;
+mod decode;
+mod duration;
+mod kdl;
+mod keys;
+mod reference;
 mod select;
+#[cfg(test)]
+mod tests;
+mod toml;
+mod tree;
 mod types;
 
 pub use context::{Context, locate};
+pub use decode::{load, load_with, name_at};
 pub use types::{Declared, Instructions, Manifest, Origin, Profile, Selection, SetFilter, SkillSpec, Targets, Warning};
+
+/// How many errors one run reports.
+const MOST_ERRORS: usize = 20;
+
+/// A first manifest, which applies as it is.
+pub fn starter(toml: bool) -> &'static str {
+    if toml { include_str!("starter.toml") } else { include_str!("starter.kdl") }
+}

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Declared, Manifest, Selection, SetFilter, Targets};
+use super::{Declared, MOST_ERRORS, Manifest, Selection, SetFilter, Targets};
 use crate::agent::Agent;
 use crate::error::{Error, Result};
-use crate::model::{Kind, Place};
+use crate::model::{Id, Kind, Place};
 
 impl Manifest {
     /// Those of `items` that `selection` gives to `agent`: in its list's order, or else in their own.
@@ -18,17 +18,27 @@ impl Manifest {
         kind: Kind,
         items: &'a [Declared<T>],
     ) -> Result<Vec<&'a Declared<T>>> {
-        const MOST_ERRORS: usize = 20;
         let Some(listed) = selection.lists.get(&kind) else {
             return Ok(items.iter().filter(|item| kind != Kind::Provider && item.agents.contains(&agent)).collect());
         };
+        let (chosen, errors) = self.pick(listed.iter(), agent, kind, items);
+        Error::gather(errors).map(|()| chosen)
+    }
+
+    pub(super) fn pick<'a, 'l, T>(
+        &self,
+        listed: impl Iterator<Item = &'l (String, Place)>,
+        agent: Agent,
+        kind: Kind,
+        items: &'a [Declared<T>],
+    ) -> (Vec<&'a Declared<T>>, Vec<Error>) {
         let served = match &self.targets {
             Targets::Profiles(_) => std::slice::from_ref(&agent),
             Targets::Project { agents, .. } => agents,
         };
         let by_id: HashMap<&str, _> = items.iter().map(|item| (item.id.as_str(), item)).collect();
         let (mut chosen, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for (id, place) in listed.iter().filter(|(id, _)| seen.insert(id)) {
+        for (id, place) in listed.filter(|(id, _)| seen.insert(id)) {
             match by_id.get(id.as_str()) {
                 Some(item) if item.agents.contains(&agent) => chosen.push(*item),
                 Some(item) if item.agents.iter().any(|agent| served.contains(agent)) => {}
@@ -40,13 +50,13 @@ impl Manifest {
                 break;
             }
         }
-        Error::gather(errors).map(|()| chosen)
+        (chosen, errors)
     }
 
     /// An inactive set's folder may exist only on other machines, so it hides every id that its filter admits.
     fn hides(&self, kind: Kind, id: &str) -> bool {
         let mut inactive_sets = self.skills.iter().filter(|skill| !skill.item.active).flat_map(|skill| &skill.item.set);
-        self.hidden.iter().any(|hidden| hidden.0 == kind && hidden.1.as_str() == id)
+        Id::new(id).is_ok_and(|id| self.hidden.contains(&(kind, id)))
             || kind == Kind::Skill && inactive_sets.any(|set| set.admits(id))
     }
 }
@@ -65,7 +75,7 @@ fn not_associated(kind: Kind, id: &str, agents: &[Agent]) -> Error {
 }
 
 fn dangling<T>(kind: Kind, id: &str, items: &[Declared<T>], place: &Place) -> Error {
-    Error::new(format!("no {kind} \"{id}\" is declared"))
+    Error::new(format!("no {kind} \"{}\" is declared", super::tree::clipped(id)))
         .with_help("declare it, or take it out of this list")
         .with_suggestion(id, items.iter().map(|item| &item.id))
         .at(place)

@@ -1,0 +1,234 @@
+//! The tree to the model: one decoder for both syntaxes.
+
+mod block;
+mod expand;
+mod files;
+mod items;
+mod profile;
+mod reader;
+mod server;
+mod skill;
+mod when;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use self::block::Block;
+use self::files::Parsed;
+use self::profile::Draft;
+use self::reader::Reader;
+use super::keys::{self, Key, Shape};
+use super::tree::{self, Data, Entry, Node, place};
+use super::{Context, Declared, Manifest, Targets};
+use crate::agent::Agent;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::model::{Id, Kind, Place, SourceFile};
+
+const DEFAULT_NAME: &str = "default";
+
+/// Reads the manifest at `path` with its includes and instruction files, and reports every error that it can find.
+pub fn load(path: &Path, context: &Context) -> Result<Manifest> {
+    load_with(path, context, &BTreeMap::new())
+}
+
+/// As [`load`], as if the files in `texts` held those texts.
+pub fn load_with(path: &Path, context: &Context, texts: &BTreeMap<PathBuf, String>) -> Result<Manifest> {
+    let mut reader = Reader::new(path, context, texts);
+    let files = files::read(&mut reader, path)?;
+    let mut decoder = Decoder {
+        reader: &reader,
+        manifest: Manifest {
+            name: DEFAULT_NAME.into(),
+            path: path.to_owned(),
+            files: files.iter().map(|parsed| Arc::clone(&parsed.file)).collect(),
+            servers: Vec::new(),
+            skills: Vec::new(),
+            hooks: Vec::new(),
+            instructions: Vec::new(),
+            providers: Vec::new(),
+            targets: Targets::Profiles(Vec::new()),
+            warnings: Vec::new(),
+            hidden: BTreeSet::new(),
+        },
+        ids: HashMap::new(),
+        drafts: Vec::new(),
+    };
+    // After a file that couldn't be read, every use of its ids and variables would be an error too.
+    if reader.complete {
+        files.iter().for_each(|parsed| decoder.file(parsed));
+        decoder.targets();
+        reader.check_overrides();
+    }
+    let manifest = decoder.manifest;
+    Ok(Manifest { warnings: reader.finish(&manifest.files)?, ..manifest })
+}
+
+/// The `name` of the manifest at `path`, if one that parses is there.
+pub fn name_at(path: &Path) -> Option<String> {
+    let text = crate::text::read_typed(path, limits::MANIFEST_BYTES).ok()??;
+    let entries = tree::parse(&Arc::new(SourceFile { path: path.to_owned(), text }), &mut Vec::new()).ok()?;
+    entries.iter().find(|entry| entry.key == "name").map_or(Some(DEFAULT_NAME.into()), |entry| name(&entry.node).ok())
+}
+
+fn name(node: &Node) -> Result<String> {
+    const LONGEST: usize = 128;
+    match &node.data {
+        Data::Text(name)
+            if (1..=LONGEST).contains(&name.trim().len()) && !name.contains(crate::text::drives_terminal) =>
+        {
+            Ok(name.trim().into())
+        }
+        _ => Err(Error::new("`name` takes a short text on one line").with_help("write a name such as \"dotfiles\"")),
+    }
+}
+
+struct Decoder<'a> {
+    reader: &'a Reader<'a>,
+    manifest: Manifest,
+    /// By kind and lower-case id.
+    ids: HashMap<(Kind, String), (Id, Place)>,
+    drafts: Vec<Draft>,
+}
+
+impl Decoder<'_> {
+    fn file(&mut self, Parsed { file, entries }: &Parsed) {
+        let included = file.path != self.manifest.path;
+        let mut once: HashMap<&str, Place> = HashMap::new();
+        for entry in entries {
+            let here = place(file, &entry.key_span);
+            let Some(key) = self.reader.known(keys::TOP, entry, file, "a manifest") else { continue };
+            if matches!(key.name, "name" | "project")
+                && let Some(first) = once.insert(key.name, here.clone())
+            {
+                self.reader.report(tree::given_twice(key.name, &first).at(&here));
+                continue;
+            }
+            match (key.name, key.shape) {
+                ("name", _) if included => {
+                    self.reader.warn(
+                        "manifest",
+                        "`name` counts only in the main file, and is ignored here".into(),
+                        here,
+                    );
+                }
+                ("name", _) => match name(&entry.node) {
+                    Ok(name) => self.manifest.name = name,
+                    Err(error) => self.reader.report(error.at(&place(file, &entry.node.span))),
+                },
+                ("project", _) if included => self.reader.report(
+                    Error::new("an included file can't hold the `project` block")
+                        .with_help("move it to the main file")
+                        .at(&here),
+                ),
+                ("project", _) => {
+                    let block = Block::new(self.reader, file, "project", None, keys::PROJECT, &entry.node);
+                    self.manifest.targets = profile::project(&block);
+                }
+                (keyword, Shape::Blocks(kind, keys)) => self.blocks(file, keyword, kind, keys, &entry.node),
+                _ => {}
+            }
+        }
+    }
+
+    fn blocks(&mut self, file: &Arc<SourceFile>, keyword: &'static str, kind: Kind, keys: &'static [Key], node: &Node) {
+        let toml = tree::is_toml(&file.path);
+        if let (Some(id), false) = (node.scalar_text(), toml) {
+            let body = Node { span: node.span.clone(), data: Data::Map(Vec::new()) };
+            return self.block(
+                file,
+                keyword,
+                kind,
+                keys,
+                &Entry { key: id.into(), key_span: node.span.clone(), node: body },
+            );
+        }
+        let is_block = |entry: &Entry| entry.node.entries().is_some();
+        match node.labelled().filter(|blocks| blocks.first().map_or(toml, is_block)) {
+            Some(blocks) => blocks.iter().for_each(|entry| self.block(file, keyword, kind, keys, entry)),
+            None => {
+                let form = if toml { format!("[{keyword}.ID]") } else { format!("{keyword} \"ID\" {{ … }}") };
+                let error = Error::new(format!("`{keyword}` needs one id")).with_help(format!("write `{form}`"));
+                self.reader.report(error.at(&place(file, &node.span)));
+            }
+        }
+    }
+
+    fn block(
+        &mut self,
+        file: &Arc<SourceFile>,
+        keyword: &'static str,
+        kind: Kind,
+        keys: &'static [Key],
+        entry: &Entry,
+    ) {
+        let here = place(file, &entry.key_span);
+        let id = match self.claim(keyword, kind, &entry.key, &here) {
+            Ok(id) => id,
+            Err(error) => return self.reader.report(error.at(&here)),
+        };
+        let mut block = Block::new(self.reader, file, keyword, Some(&id), keys, &entry.node);
+        block.place = here;
+        block.active = when::holds(&block);
+        let manifest = &mut self.manifest;
+        let exists = match kind {
+            Kind::Profile => return self.drafts.push(profile::draft(&block, &id)),
+            Kind::McpServer => keep(&mut manifest.servers, &block, &id, server::decode(&block)),
+            Kind::Skill => keep(&mut manifest.skills, &block, &id, skill::decode(&block)),
+            Kind::Hook => keep(&mut manifest.hooks, &block, &id, items::hook(&block)),
+            Kind::Instructions => keep(&mut manifest.instructions, &block, &id, items::instructions(&block)),
+            _ => keep(&mut manifest.providers, &block, &id, items::provider(&block)),
+        };
+        // A block with an error is hidden too, so that lists which name it add no second error.
+        if !exists {
+            manifest.hidden.insert((kind, id));
+        }
+    }
+
+    fn claim(&mut self, keyword: &str, kind: Kind, written: &str, here: &Place) -> Result<Id> {
+        if self.ids.len() >= limits::MANIFEST_BLOCKS {
+            return Err(Error::new(format!("there are more blocks than the limit of {}", limits::MANIFEST_BLOCKS))
+                .with_help("split the manifest into several, each with its own `name`"));
+        }
+        let id = Id::new(written.trim())?;
+        let (first, first_place) = self.ids.entry((kind, id.to_lowercase())).or_insert((id.clone(), here.clone()));
+        if Arc::ptr_eq(&first_place.file, &here.file) && first_place.span == here.span {
+            return Ok(id);
+        }
+        let error = if *first == id {
+            Error::new(format!("{keyword} \"{id}\" is declared twice"))
+        } else {
+            Error::new(format!("{keyword} \"{id}\" and \"{first}\" differ only in letter case"))
+        };
+        let help = match kind {
+            Kind::McpServer => "remove one, or give it another id and keep its name with `install-as`",
+            _ => "remove one, or give it another id",
+        };
+        Err(error
+            .with_help(help)
+            .with_related(Error::new(format!("\"{first}\" is first declared here")).at(first_place)))
+    }
+
+    fn targets(&mut self) {
+        match &self.manifest.targets {
+            Targets::Profiles(_) => {
+                self.manifest.targets = Targets::Profiles(profile::resolve(self.reader, &self.drafts))
+            }
+            Targets::Project { .. } => self.drafts.iter().for_each(|draft| self.reader.report(draft.in_project())),
+        }
+        profile::check_lists(self.reader, &self.manifest);
+    }
+}
+
+/// Adds a decoded item, and tells whether it exists on this machine.
+fn keep<T>(items: &mut Vec<Declared<T>>, block: &Block, id: &Id, item: Option<T>) -> bool {
+    let agents = block.agents().unwrap_or_else(|| match block.keyword {
+        "hook" if !block.has("agents") => vec![Agent::default_agent()],
+        _ => Agent::all().collect(),
+    });
+    // Pins ignore `when`, so skills stay on every machine.
+    let Some(item) = item.filter(|_| block.active || block.keyword.starts_with("skill")) else { return false };
+    items.push(Declared { id: id.clone(), item, agents, spans: block.spans() });
+    block.active
+}

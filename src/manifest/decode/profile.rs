@@ -1,0 +1,197 @@
+//! `profile` and `project` blocks, `extends`, and the ids that they list.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::block::Block;
+use super::reader::Reader;
+use crate::agent::Agent;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::manifest::tree::{self, Data, clipped, place};
+use crate::manifest::{Declared, Manifest, Profile, Selection, Targets, keys};
+use crate::model::{Id, Kind, Place, Value, value};
+
+/// A profile as written, before `extends` is resolved.
+pub struct Draft {
+    name: Id,
+    active: bool,
+    /// Whether a missing agent would be news, and no result of an error that is already reported.
+    sound: bool,
+    extends: Option<(String, Place)>,
+    agent: Option<Agent>,
+    description: Option<String>,
+    exclusive: Option<bool>,
+    selection: Selection,
+    /// Roughly the memory that a copy takes.
+    weight: usize,
+}
+
+impl Draft {
+    pub fn in_project(&self) -> Error {
+        Error::new("a project manifest can't have profiles")
+            .with_help("move the profile to a personal manifest, or remove the `project` block")
+            .at(&self.selection.spans.block)
+    }
+}
+
+pub fn draft(block: &Block, name: &Id) -> Draft {
+    let agent = block.get("agent", |node| block.agent("agent", node));
+    let extends = block.get("extends", |node| Ok((block.word("extends", node)?, place(block.file, &node.span))));
+    let (selection, description) = (selection(block), block.text("description"));
+    let listed: usize = selection.lists.values().flatten().map(|(id, _)| size_of::<(String, Place)>() + id.len()).sum();
+    Draft {
+        name: name.clone(),
+        active: block.active,
+        sound: block.sound && agent.is_some() == block.has("agent") && extends.is_some() == block.has("extends"),
+        weight: listed + map_weight(&selection.settings) + description.as_ref().map_or(0, String::len),
+        exclusive: block.has("exclusive").then_some(selection.exclusive),
+        extends,
+        agent,
+        description,
+        selection,
+    }
+}
+
+fn map_weight(map: &value::Map) -> usize {
+    fn weight(value: &Value) -> usize {
+        size_of::<Value>()
+            + match value {
+                Value::String(text) => text.len(),
+                Value::Array(items) => items.iter().map(weight).sum(),
+                Value::Object(map) => map_weight(map),
+                _ => 0,
+            }
+    }
+    map.iter().map(|(key, value)| key.len() + weight(value)).sum()
+}
+
+pub fn project(block: &Block) -> Targets {
+    let agents = block.agents();
+    if !block.has("agents") || agents.as_ref().is_some_and(Vec::is_empty) {
+        block.lacks("`agents`", "list the agents whose files it manages, such as \"claude\"");
+    }
+    Targets::Project { agents: agents.unwrap_or_default(), selection: selection(block) }
+}
+
+fn selection(block: &Block) -> Selection {
+    let mut lists = BTreeMap::new();
+    for (kind, key) in &keys::LISTS {
+        let listed = match kind {
+            Kind::Provider => block.get(key.name, |node| match &node.data {
+                // An empty list drops the provider that `extends` would bring.
+                Data::List(_) | Data::Empty { .. } if node.items().is_some_and(<[_]>::is_empty) => Ok(Vec::new()),
+                _ => Ok(vec![(block.word(key.name, node)?, place(block.file, &node.span))]),
+            }),
+            _ => block.placed_words(key.name),
+        };
+        lists.extend(listed.map(|listed| (*kind, listed)));
+    }
+    Selection {
+        settings: block.get("settings", |node| block.free_form("settings", node)).unwrap_or_default(),
+        exclusive: block.flag("exclusive").unwrap_or(false),
+        spans: block.spans(),
+        lists,
+    }
+}
+
+/// The profiles that exist on this machine. One may extend another that doesn't, and `when` isn't inherited.
+pub fn resolve(reader: &Reader, drafts: &[Draft]) -> Vec<Profile> {
+    let by_name: HashMap<&str, &Draft> = drafts.iter().map(|draft| (draft.name.as_str(), draft)).collect();
+    let mut profiles = Vec::new();
+    for draft in drafts.iter().take_while(|_| !reader.is_full()) {
+        match lineage(draft, &by_name, drafts).and_then(|lineage| merge(reader, draft, &lineage)) {
+            Ok(profile) => profiles.extend(profile.filter(|_| draft.active)),
+            Err(error) => reader.report(error),
+        }
+    }
+    profiles
+}
+
+/// `draft`, then what it extends, and so on.
+fn lineage<'a>(draft: &'a Draft, by_name: &HashMap<&str, &'a Draft>, all: &[Draft]) -> Result<Vec<&'a Draft>> {
+    let mut lineage = vec![draft];
+    while let Some((name, place)) = lineage.last().and_then(|last| last.extends.as_ref()) {
+        let base = by_name.get(name.as_str()).ok_or_else(|| {
+            Error::new(format!("no profile \"{}\" is declared", clipped(name)))
+                .with_help("declare it, or remove `extends`")
+                .with_suggestion(name, all.iter().map(|draft| &draft.name))
+                .at(place)
+        })?;
+        if let Some(start) = lineage.iter().position(|earlier| earlier.name == base.name) {
+            return Err(cycle(lineage.split_off(start)));
+        }
+        if lineage.len() >= limits::DEPTH {
+            return Err(tree::too_deep().with_help("shorten the chain of `extends`").at(place));
+        }
+        lineage.push(base);
+    }
+    Ok(lineage)
+}
+
+/// The same error from whichever member the cycle was entered, so that it is reported once.
+fn cycle(mut members: Vec<&Draft>) -> Error {
+    let first = members.iter().enumerate().min_by_key(|(_, draft)| &draft.name).map_or(0, |(index, _)| index);
+    members.rotate_left(first);
+    let names: Vec<&str> = members.iter().chain(members.first()).map(|draft| draft.name.as_str()).collect();
+    let error = Error::new(format!("`extends` forms a cycle: {}", names.join(" -> "))).with_help("remove one of them");
+    members.first().into_iter().fold(error, |error, draft| error.at(draft.selection.spans.of("extends")))
+}
+
+fn merge(reader: &Reader, draft: &Draft, lineage: &[&Draft]) -> Result<Option<Profile>> {
+    let here = &draft.selection.spans.block;
+    let Some(agent) = lineage.iter().find_map(|draft| draft.agent) else {
+        if lineage.iter().any(|draft| !draft.sound) {
+            return Ok(None);
+        }
+        let names: Vec<&str> = Agent::all().map(Agent::name).collect();
+        return Err(Error::new(format!("profile \"{}\" needs an `agent`", draft.name))
+            .with_help(format!("add one of: {}", names.join(", ")))
+            .at(here));
+    };
+    reader.spend(lineage.iter().skip(1).map(|base| base.weight).sum()).map_err(|error| error.at(here))?;
+    let mut selection = Selection {
+        settings: value::Map::new(),
+        exclusive: lineage.iter().find_map(|draft| draft.exclusive).unwrap_or(false),
+        spans: draft.selection.spans.clone(),
+        lists: BTreeMap::new(),
+    };
+    for Draft { selection: layer, .. } in lineage.iter().rev() {
+        value::overlay(&mut selection.settings, &layer.settings);
+        selection.lists.extend(layer.lists.clone());
+    }
+    for (key, place) in lineage.iter().flat_map(|draft| &draft.selection.spans.keys) {
+        if selection.spans.keys.iter().all(|(known, _)| known != key) {
+            selection.spans.keys.push((key, place.clone()));
+        }
+    }
+    let description = lineage.iter().find_map(|draft| draft.description.clone());
+    Ok(Some(Profile { name: draft.name.clone(), agent, description, selection }))
+}
+
+/// Reports listed ids that aren't declared, or aren't for the agent.
+pub fn check_lists(reader: &Reader, manifest: &Manifest) {
+    let targets: Vec<(Agent, &Selection)> = match &manifest.targets {
+        Targets::Profiles(profiles) => profiles.iter().map(|profile| (profile.agent, &profile.selection)).collect(),
+        Targets::Project { agents, selection } => agents.iter().map(|agent| (*agent, selection)).collect(),
+    };
+    let active = || manifest.skills.iter().filter(|skill| skill.item.active);
+    let sets: Vec<_> = active().filter_map(|skill| skill.item.set.as_ref()).collect();
+    let lists_skills = targets.iter().any(|(_, selection)| selection.lists.contains_key(&Kind::Skill));
+    let skills: Vec<Declared<_>> = active().filter(|skill| lists_skills && skill.item.set.is_none()).cloned().collect();
+    for (agent, selection) in targets.into_iter().take_while(|_| !reader.is_full()) {
+        for (&kind, listed) in &selection.lists {
+            let errors = match kind {
+                Kind::McpServer => manifest.pick(listed.iter(), agent, kind, &manifest.servers).1,
+                Kind::Hook => manifest.pick(listed.iter(), agent, kind, &manifest.hooks).1,
+                Kind::Instructions => manifest.pick(listed.iter(), agent, kind, &manifest.instructions).1,
+                Kind::Skill => {
+                    // What a set holds is known only once its folder is read.
+                    let known = listed.iter().filter(|(id, _)| !sets.iter().any(|set| set.admits(id)));
+                    manifest.pick(known, agent, kind, &skills).1
+                }
+                _ => manifest.pick(listed.iter(), agent, kind, &manifest.providers).1,
+            };
+            errors.into_iter().for_each(|error| reader.report(error));
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Tests through the module's own entry points.
+
+mod language;
+mod mistakes;
+mod several_files;
+mod syntax;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Context, Declared, Manifest, Targets, load_with};
+use crate::error::{Error, Result};
+use crate::model::{Kind, Stdio, Transport};
+
+/// A folder that doesn't exist, so that only the given texts are read.
+const FOLDER: &str = "/no such/répo";
+
+fn context() -> Context {
+    Context { user_home: "/home/a b".into(), overrides: Vec::new(), os: "linux".into(), host: "Work-7.local".into() }
+}
+
+/// The first file is the manifest.
+fn load_files(files: &[(&str, &str)], context: &Context) -> Result<Manifest> {
+    let texts: BTreeMap<PathBuf, String> =
+        files.iter().map(|(name, text)| (Path::new(FOLDER).join(name), (*text).to_owned())).collect();
+    load_with(&Path::new(FOLDER).join(files[0].0), context, &texts)
+}
+
+fn load_text(syntax: &str, text: &str) -> Result<Manifest> {
+    load_files(&[(&format!("agent-box.{syntax}"), text)], &context())
+}
+
+fn kdl(text: &str) -> Manifest {
+    load_text("kdl", text).unwrap_or_else(|error| panic!("{}\n{text}", told(&error)))
+}
+
+fn toml(text: &str) -> Manifest {
+    load_text("toml", text).unwrap_or_else(|error| panic!("{}\n{text}", told(&error)))
+}
+
+/// All that an error tells, one line for each, without the folder.
+fn told(error: &Error) -> String {
+    let own = format!("{error} [{}]", error.help().unwrap_or_default()).replace(&format!("{FOLDER}/"), "");
+    std::iter::once(own).chain(error.related().iter().map(told)).collect::<Vec<_>>().join("\n")
+}
+
+fn stdio(manifest: &Manifest, index: usize) -> &Stdio {
+    match &manifest.servers[index].item.0.transport {
+        Transport::Stdio(stdio) => stdio,
+        Transport::Remote(_) => panic!("a remote server"),
+    }
+}
+
+fn profiles(manifest: &Manifest) -> &[super::Profile] {
+    match &manifest.targets {
+        Targets::Profiles(profiles) => profiles,
+        Targets::Project { .. } => panic!("a project"),
+    }
+}
+
+fn servers_of(manifest: &Manifest, index: usize) -> Vec<&str> {
+    let profile = &profiles(manifest)[index];
+    let chosen = manifest.select(&profile.selection, profile.agent, Kind::McpServer, &manifest.servers).unwrap();
+    chosen.iter().map(|server| server.id.as_str()).collect()
+}
+
+/// The model without its places, for comparing two spellings.
+fn meaning(manifest: &Manifest) -> Vec<String> {
+    fn items<T: std::fmt::Debug>(items: &[Declared<T>]) -> impl Iterator<Item = String> {
+        items.iter().map(|Declared { id, item, agents, .. }| format!("{id} {agents:?} {item:?}"))
+    }
+    let profiles = profiles(manifest).iter().map(|profile| {
+        let super::Selection { settings, exclusive, lists, .. } = &profile.selection;
+        let lists: Vec<(_, Vec<_>)> =
+            lists.iter().map(|(kind, ids)| (kind, ids.iter().map(|id| &id.0).collect())).collect();
+        format!("{} {} {:?} {settings:?} {exclusive} {lists:?}", profile.name, profile.agent, profile.description)
+    });
+    let all = items(&manifest.servers).chain(items(&manifest.skills)).chain(items(&manifest.hooks));
+    let all = all.chain(items(&manifest.instructions)).chain(items(&manifest.providers)).chain(profiles);
+    all.chain([manifest.name.clone()]).collect()
+}
