@@ -2,6 +2,7 @@
 
 mod agent;
 mod error;
+mod launch;
 mod limits;
 mod manifest;
 mod model;

@@ -5,6 +5,7 @@ use super::hooks::HookRules;
 use super::layout::{Layout, Probe, RealPath, Scope};
 use super::reader::Reader;
 use super::rules::Rules;
+use super::setup::{Setup, Start};
 use crate::error::Result;
 use crate::model::{Frontmatter, Map, Provider, Server};
 
@@ -13,6 +14,8 @@ pub(super) trait Adapter: Sync {
 
     /// `folder` is the agent's own folder in that scope.
     fn layout(&self, scope: Scope, folder: &str, probe: &dyn Probe) -> Result<Layout>;
+
+    fn setup(&self, start: &Start) -> Result<Setup>;
 
     /// Fills the draft's fields with the server's entry. `native` is laid over it afterwards.
     fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()>;
@@ -51,8 +54,11 @@ pub(super) trait Adapter: Sync {
 }
 
 pub(super) struct Facts {
+    /// Also its command.
     pub name: &'static str,
     pub title: &'static str,
+    pub installer: &'static str,
+    pub installations: &'static [RealPath],
     /// Its real config, the main folder first.
     pub folders: &'static [RealPath],
     /// Its folder in a project. `None` where it reads only instructions from one.
@@ -83,6 +89,8 @@ impl Facts {
     pub const USUAL: Self = Self {
         name: "",
         title: "",
+        installer: "",
+        installations: &[],
         folders: &[],
         project_folder: None,
         project_notice: None,

@@ -7,6 +7,7 @@ use super::hooks::HookRules;
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::Reader;
 use super::rules::{self, Type};
+use super::setup::{Setup, Start};
 use super::shell;
 use crate::error::Result;
 use crate::model::value::key_path;
@@ -52,6 +53,8 @@ const EVENTS: &[&str] = &[
 static FACTS: Facts = Facts {
     name: "claude",
     title: "Claude Code",
+    installer: "npm install -g @anthropic-ai/claude-code",
+    installations: &[RealPath::fixed(".claude/local")],
     folders: &[RealPath::movable(".claude", FOLDER_VARIABLE, ""), STATE_FILE],
     project_folder: Some(".claude"),
     project_notice: Some("Claude Code asks each person to trust the folder and to approve its MCP servers"),
@@ -123,6 +126,11 @@ impl Adapter for Claude {
         };
         layout.hooks = Some((Spot::new(&layout.settings, &["hooks"]), HookShape::Grouped));
         Ok(layout)
+    }
+
+    fn setup(&self, start: &Start) -> Result<Setup> {
+        let leaks = &["~/.claude/CLAUDE.md when started below ~", "all of ~/.claude when started in ~"];
+        Ok(Setup { leaks, ..Setup::pointing(FOLDER_VARIABLE, start.folder) })
     }
 
     fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {

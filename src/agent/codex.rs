@@ -7,6 +7,7 @@ use super::hooks::{HookRules, HookTrust};
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::{Reader, no_transport};
 use super::rules::{self, Type};
+use super::setup::{Setup, Start};
 use crate::error::{Error, Result};
 use crate::model::{
     Frontmatter, HookShape, Map, Piece, Provider, Remote, RemoteKind, Server, Syntax, Template, Transport, Value,
@@ -29,6 +30,8 @@ const EVENTS: &[&str] = &[
 static FACTS: Facts = Facts {
     name: "codex",
     title: "Codex",
+    installer: "npm install -g @openai/codex",
+    installations: &[RealPath::movable(".codex/packages", FOLDER_VARIABLE, "packages")],
     folders: &[RealPath::movable(".codex", FOLDER_VARIABLE, ""), RealPath::fixed(".agents")],
     project_folder: Some(".codex"),
     project_notice: Some("Codex reads `.codex/` only once each person has trusted the folder"),
@@ -92,6 +95,15 @@ impl Adapter for Codex {
             layout.skills = ".agents/skills".into();
         }
         Ok(layout)
+    }
+
+    fn setup(&self, start: &Start) -> Result<Setup> {
+        Ok(Setup {
+            // Its daemon would copy the whole program into the profile, and keep the first launch's environment.
+            arguments: &["-c", "features.daemon_auto_start=false"],
+            leaks: &["~/.agents/skills"],
+            ..Setup::pointing(FOLDER_VARIABLE, start.folder)
+        })
     }
 
     fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {

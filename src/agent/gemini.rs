@@ -2,15 +2,17 @@
 
 use super::adapter::{Adapter, Facts, needs_name_and_description};
 use super::dialect::{self, DOLLAR, Dialect, Token};
-use super::draft::{Draft, Unit};
+use super::draft::{Draft, NO_KEY, Unit};
 use super::hooks::HookRules;
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::Reader;
 use super::rules::Type;
+use super::setup::{Setup, Start};
 use crate::error::Result;
 use crate::model::value::key_path;
 use crate::model::{
     ConfigFile, Frontmatter, HookShape, Map, Part, Provider, RemoteKind, Server, Stdio, Syntax, Template, Transport,
+    Value,
 };
 
 pub(super) struct Gemini;
@@ -66,6 +68,7 @@ const BLOCKED_VARIABLES: &[&str] = &[
 static FACTS: Facts = Facts {
     name: "gemini",
     title: "Gemini CLI",
+    installer: "npm install -g @google/gemini-cli",
     folders: &[RealPath::movable(".gemini", PARENT_VARIABLE, ".gemini"), RealPath::fixed(".agents")],
     project_folder: Some(".gemini"),
     project_notice: Some("Gemini CLI reads `.gemini/` only once each person has trusted the folder"),
@@ -104,6 +107,23 @@ impl Adapter for Gemini {
         let mut layout = Layout::new(scope, folder, settings, "mcpServers", "GEMINI.md");
         layout.hooks = Some((Spot::new(&layout.settings, &["hooks"]), HookShape::Grouped));
         Ok(layout)
+    }
+
+    fn setup(&self, start: &Start) -> Result<Setup> {
+        let mut setup = Setup::pointing(PARENT_VARIABLE, start.profile);
+        setup.links.push((start.profile.join(".gemini"), "dot-gemini".into()));
+        setup.leaks = &["~/.env", "all of ~/.gemini when started in ~"];
+        let file = variables_file();
+        let stored = start.probe.read(&file, "env")?.unwrap_or_default();
+        let value = |name: &str| {
+            let parsed = stored.get(name).and_then(Value::as_str).map(Template::parse).transpose();
+            parsed.map_err(|error| error.about(&file.path))
+        };
+        let (url, key) = (value(BASE_URL)?, value(API_KEY)?);
+        if url.is_some() || key.is_some() {
+            setup.variables.extend([(BASE_URL, url), (API_KEY, key.or_else(|| Some(Template::literal(NO_KEY))))]);
+        }
+        Ok(setup)
     }
 
     fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {

@@ -9,6 +9,7 @@ use super::hooks::{HookRules, HookTrust};
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::Reader;
 use super::rules::Type;
+use super::setup::{Setup, Start};
 use super::shell;
 use crate::error::Result;
 use crate::model::{Hash, HookShape, Map, Provider, RemoteKind, Server, Stdio, Syntax, Template, Transport};
@@ -48,6 +49,12 @@ const TOOLSETS: &[&str] = &[
 static FACTS: Facts = Facts {
     name: "hermes",
     title: "Hermes",
+    installer: "pip install 'hermes-agent[mcp]'",
+    installations: &[
+        RealPath::movable(".hermes/hermes-agent", FOLDER_VARIABLE, "hermes-agent"),
+        RealPath::movable(".hermes/node", FOLDER_VARIABLE, "node"),
+        RealPath::movable(".hermes/bin", FOLDER_VARIABLE, "bin"),
+    ],
     folders: &[RealPath::movable(".hermes", FOLDER_VARIABLE, "")],
     stdio_keys: &["command", "args", "env"],
     remote_keys: &["url", "headers", "transport"],
@@ -79,6 +86,10 @@ impl Adapter for Hermes {
             Layout::new(scope, folder, file(folder, "config.yaml", Syntax::Yaml), "mcp_servers", instructions);
         layout.hooks = Some((Spot::new(&layout.settings, &["hooks"]), HookShape::Flat));
         Ok(layout)
+    }
+
+    fn setup(&self, start: &Start) -> Result<Setup> {
+        Ok(Setup::pointing(FOLDER_VARIABLE, start.folder))
     }
 
     fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {

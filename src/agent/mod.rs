@@ -9,7 +9,8 @@ mod reader;
 mod rules;
 mod servers;
 mod settings;
-mod shell;
+mod setup;
+pub mod shell;
 #[cfg(test)]
 mod tests;
 mod wrapper;
@@ -23,6 +24,7 @@ use self::adapter::{Adapter, Facts};
 pub use self::draft::Encoded;
 pub use self::hooks::HookTrust;
 pub use self::layout::{Layout, Machine, NothingThere, Probe, Scope, Spot};
+pub use self::setup::{Mode, Setup};
 use crate::error::{Error, Result};
 use crate::model::Frontmatter;
 

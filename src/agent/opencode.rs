@@ -6,6 +6,7 @@ use super::draft::{Draft, NO_KEY, Unit};
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::{Reader, no_transport};
 use super::rules::{self, Type};
+use super::setup::{Mode, Setup, Start, path_value};
 use crate::error::{Error, Result};
 use crate::model::value::{self, key_path};
 use crate::model::{ConfigFile, Frontmatter, Map, Part, Provider, Server, Stdio, Syntax, Template, Transport, Value};
@@ -14,6 +15,7 @@ pub(super) struct OpenCode;
 
 const CONFIG: RealPath = RealPath::movable(".config/opencode", "XDG_CONFIG_HOME", "opencode");
 const DATA: RealPath = RealPath::movable(".local/share/opencode", "XDG_DATA_HOME", "opencode");
+const EXTRA_FOLDER_VARIABLE: &str = "OPENCODE_CONFIG_DIR";
 const COMPATIBLE: &str = "@ai-sdk/openai-compatible";
 
 /// Expands to nothing in the last pass, so it can split a `{env:` or `{file:` that is meant as text.
@@ -40,6 +42,8 @@ fn token(text: &str) -> Option<Token<'_>> {
 static FACTS: Facts = Facts {
     name: "opencode",
     title: "OpenCode",
+    installer: "npm install -g opencode-ai",
+    installations: &[RealPath::fixed(".opencode/bin")],
     folders: &[CONFIG, DATA, RealPath::fixed(".opencode"), RealPath::fixed(".agents")],
     project_folder: Some(".opencode"),
     stdio_keys: &["command", "environment", "cwd"],
@@ -75,6 +79,33 @@ impl Adapter for OpenCode {
         let servers = spots.pop().unwrap_or_else(|| Spot::new(&file(place, new, Syntax::Jsonc), &["mcp"]));
         let layout = Layout::new(scope, folder, servers.file.clone(), "mcp", "AGENTS.md");
         Ok(Layout { servers, shadowed_servers: spots, ..layout })
+    }
+
+    fn setup(&self, start: &Start) -> Result<Setup> {
+        if start.mode == Mode::Session {
+            let leaks = &["~/.config/opencode", "its logins", "~/.opencode", "~/.agents/skills", "~/.claude"];
+            return Ok(Setup { leaks, ..Setup::pointing(EXTRA_FOLDER_VARIABLE, start.folder) });
+        }
+        let mut setup = Setup {
+            variables: vec![(EXTRA_FOLDER_VARIABLE, None), ("OPENCODE_CONFIG", None)],
+            leaks: &["~/.opencode", "~/.agents/skills", "~/.claude/skills", "~/.claude/CLAUDE.md"],
+            ..Setup::default()
+        };
+        // No variable of its own replaces these folders.
+        for (real, ours, stand_in) in [(CONFIG, "dot-opencode", "xdg-config"), (DATA, "dot-opencode-data", "xdg-data")]
+        {
+            let (place, stand_in) = (real.current(start.machine), start.profile.join(stand_in));
+            setup.folders.push(start.profile.join(ours));
+            if start.mode == Mode::Covered {
+                setup.mounts.push((start.profile.join(ours), place));
+            } else if let (Some((variable, name)), Some(parent)) = (real.moved_by, place.parent()) {
+                setup.variables.push((variable, Some(path_value(&stand_in))));
+                setup.links.push((stand_in.join(name), format!("../{ours}").into()));
+                setup.folders.push(stand_in.clone());
+                setup.stand_ins.push((stand_in, parent.into()));
+            }
+        }
+        Ok(setup)
     }
 
     fn encode_server(&self, draft: &mut Draft, name: &str, server: &Server) -> Result<()> {

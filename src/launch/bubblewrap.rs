@@ -1,0 +1,99 @@
+//! bubblewrap builds a mount namespace, and this process moves into it.
+//!
+//! Run below bubblewrap, an agent would be its grandchild: Ctrl-C or a `kill` would end bubblewrap, and never reach the
+//! agent's own handler. After the move the agent takes our place, with our process id.
+
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use super::cover::Mount;
+use super::find_program;
+use crate::error::{IoContext, Result};
+
+pub(super) struct Bubblewrap(PathBuf);
+
+/// Kept alive by a shell that waits inside it.
+pub(super) struct Namespace {
+    bubblewrap: Child,
+    shell: i32,
+}
+
+impl Bubblewrap {
+    pub fn find() -> Result<Self, String> {
+        find_program("bwrap").map(Self).ok_or_else(|| "bubblewrap (`bwrap`) is not installed".into())
+    }
+
+    /// Lacks only the program to run.
+    pub fn command(&self, mounts: &[Mount]) -> Command {
+        let mut command = Command::new(&self.0);
+        command.args(["--die-with-parent", "--dev-bind", "/", "/"]);
+        for mount in mounts {
+            match mount {
+                Mount::Empty(place) => command.arg("--tmpfs").arg(place),
+                Mount::Bind { source, place } => command.arg("--bind").arg(source).arg(place),
+            };
+        }
+        command.arg("--");
+        command
+    }
+
+    pub fn start(&self, mounts: &[Mount]) -> Result<Namespace, String> {
+        let failed = |why: &str| format!("bubblewrap doesn't work here ({why})");
+        let mut bubblewrap = (self.command(mounts).args(["/bin/sh", "-c", "echo $$; read -r _"]))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|cause| failed(&cause.to_string()))?;
+        let line = bubblewrap.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
+        match line.and_then(|line| line.parse().ok()) {
+            Some(shell) => Ok(Namespace { bubblewrap, shell }),
+            None => {
+                let output = bubblewrap.wait_with_output().map_err(|cause| failed(&cause.to_string()))?;
+                let said = String::from_utf8_lossy(&output.stderr);
+                Err(failed(said.lines().next().unwrap_or(&output.status.to_string())))
+            }
+        }
+    }
+}
+
+impl Namespace {
+    /// False where that isn't allowed, as with a setuid bubblewrap or a kernel before 5.8.
+    pub fn enter(self) -> Result<bool> {
+        let folder = std::env::current_dir().cannot("find", "the current folder".as_ref())?;
+        if !join(self.shell) {
+            return Ok(false);
+        }
+        std::env::set_current_dir(&folder).cannot("enter", &folder)?;
+        Ok(true)
+    }
+}
+
+impl Drop for Namespace {
+    fn drop(&mut self) {
+        // Waiting closes the shell's input, which ends it.
+        let _ = self.bubblewrap.wait();
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn join(process: i32) -> bool {
+    use std::os::fd::AsFd;
+
+    use rustix::process::{Pid, PidfdFlags, pidfd_open};
+    use rustix::thread::{ThreadNameSpaceType as Kind, move_into_thread_name_spaces};
+
+    let Some(process) = Pid::from_raw(process).and_then(|pid| pidfd_open(pid, PidfdFlags::empty()).ok()) else {
+        return false;
+    };
+    // For root, bubblewrap makes no user namespace.
+    [Kind::USER | Kind::MOUNT, Kind::MOUNT]
+        .into_iter()
+        .any(|kinds| move_into_thread_name_spaces(process.as_fd(), kinds).is_ok())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn join(_: i32) -> bool {
+    false
+}

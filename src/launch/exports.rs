@@ -1,0 +1,45 @@
+//! Variables as each shell sets them.
+
+use crate::agent::shell;
+use crate::model::Template;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Shell {
+    /// sh, bash, zsh and their like
+    Sh,
+    /// fish
+    Fish,
+}
+
+impl Shell {
+    /// `None` unsets the variable.
+    pub(super) fn export(self, name: &str, value: Option<&Template>) -> String {
+        match (self, value.map(|value| self.word(value))) {
+            (Self::Sh, Some(word)) => format!("export {name}={word}"),
+            (Self::Sh, None) => format!("unset {name}"),
+            (Self::Fish, Some(word)) => format!("set -gx {name} {word};"),
+            (Self::Fish, None) => format!("set -e {name};"),
+        }
+    }
+
+    /// The shell looks references up itself, so that their values are never printed.
+    pub(super) fn word(self, value: &Template) -> String {
+        let quoted = |text: &str| match self {
+            Self::Sh => shell::quoted(text),
+            Self::Fish => format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'")),
+        };
+        value.as_literal().map_or_else(|| value.spell(quoted, |name| format!("\"${name}\"")), quoted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_shell_gets_its_own_quoting() {
+        let value = Template::parse("it's \\ $HOME ${KEY}").unwrap();
+        assert_eq!(Shell::Sh.export("A", Some(&value)), r#"export A='it'\''s \ $HOME '"$KEY""#);
+        assert_eq!(Shell::Fish.export("A", Some(&value)), r#"set -gx A 'it\'s \\ $HOME '"$KEY";"#);
+    }
+}
