@@ -1,6 +1,7 @@
 //! Terraform for coding agents.
 
 mod agent;
+mod document;
 mod error;
 mod launch;
 mod limits;

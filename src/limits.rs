@@ -19,6 +19,8 @@ pub const SKILL_BYTES: u64 = 1024 * MB;
 pub const SKILL_FILES: usize = 20_000;
 /// Levels of nesting in any file, and of folders in a skill.
 pub const DEPTH: usize = 64;
+/// Values read from one config, with YAML aliases expanded.
+pub const VALUES: usize = 1_000_000;
 
 /// A limit as the manual writes it.
 pub fn megabytes(bytes: u64) -> String {

@@ -1,0 +1,99 @@
+//! Collects an editor's changes to a text, and turns them into splices.
+
+use std::ops::Range;
+
+use super::change::Change;
+use super::source::{Source, strip_break};
+use super::{Edited, Splice, Vacancies};
+
+pub struct Draft<'t> {
+    pub source: Source<'t>,
+    pub eol: &'static str,
+    patches: Vec<Patch>,
+    filled: Vacancies,
+}
+
+pub struct Patch {
+    pub span: Range<usize>,
+    pub new: String,
+}
+
+impl<'t> Draft<'t> {
+    pub fn new(text: &'t str) -> Self {
+        let source = Source(text);
+        Self { source, eol: source.eol(), patches: Vec::new(), filled: Vacancies::new() }
+    }
+
+    pub fn replace(&mut self, span: Range<usize>, new: impl Into<String>) {
+        self.patches.push(Patch { span, new: new.into() });
+    }
+
+    /// Texts that are inserted at one offset keep the order of the calls.
+    pub fn insert(&mut self, at: usize, new: impl Into<String>) {
+        self.replace(at..at, new);
+    }
+
+    pub fn delete(&mut self, span: Range<usize>) {
+        self.replace(span, "");
+    }
+
+    /// Deletes the lines of `span`, but for a `#` comment that follows it.
+    pub fn delete_lines(&mut self, span: Range<usize>) {
+        let next = self.source.skip_blanks(span.end);
+        if self.source.after(next).starts_with('#') {
+            self.delete(span.start..next);
+        } else {
+            self.delete(self.source.line_start(span.start)..self.source.line_end(span.end));
+        }
+    }
+
+    /// Deletes the line above that of `at`, if it is blank and begins no earlier than `floor`.
+    pub fn delete_blank_above(&mut self, at: usize, floor: usize) {
+        let above = self.source.line_above(self.source.line_start(at));
+        if let Some(line) = above.filter(|line| line.start >= floor && self.source.is_blank(line.clone())) {
+            self.delete(line);
+        }
+    }
+
+    /// Notes what stood where `change` now puts something.
+    pub fn fill(&mut self, change: &Change, vacancy: &str) {
+        self.filled.insert(change.path.clone(), vacancy.to_owned());
+    }
+
+    /// The patches so far, in order, with those that touch joined.
+    pub fn settled(&mut self) -> &mut Vec<Patch> {
+        self.patches.sort_by_key(|patch| (patch.span.start, patch.span.end));
+        self.patches.dedup_by(|next, last| {
+            let touches = next.span.start <= last.span.end;
+            if touches {
+                last.span.end = last.span.end.max(next.span.end);
+                last.new.push_str(&next.new);
+            }
+            touches
+        });
+        &mut self.patches
+    }
+
+    /// Takes the last line break off the result. Editors that work by lines are given a text that ends in one, and
+    /// call this where the file didn't. `is_needed` says whether the break that ends at an offset belongs to a value.
+    pub fn drop_final_break(&mut self, is_needed: impl Fn(usize) -> bool) {
+        let (source, eol) = (self.source, self.eol);
+        let real_end = source.end() - eol.len();
+        let Some(mut last) = self.settled().pop_if(|patch| patch.span.end == source.end()) else { return };
+        if last.span.start > real_end {
+            last.new.insert_str(0, eol);
+        }
+        if !last.new.is_empty() {
+            last.new.truncate(strip_break(&last.new).len());
+        } else if !is_needed(last.span.start) {
+            last.span.start = source.start() + strip_break(source.before(last.span.start)).len();
+        }
+        self.replace(last.span.start.min(real_end)..real_end, last.new);
+    }
+
+    pub fn finish(mut self) -> Edited {
+        let source = self.source;
+        let smallest = |patch: &Patch| Splice::smallest(patch.span.start, source.slice(patch.span.clone()), &patch.new);
+        Edited { splices: self.settled().iter().filter_map(smallest).collect(), filled: self.filled }
+    }
+}

@@ -1,0 +1,180 @@
+//! Reads other people's JSON, TOML and YAML, and edits them so that every byte outside the change stays.
+//!
+//! A reader turns text into a [`tree`] of spans. An edit is a [`change`] to that tree, which the syntax's editor
+//! drafts as splices. The result is then read again, and [`verify`] refuses it unless just the planned values differ.
+
+mod align;
+mod change;
+mod draft;
+mod fault;
+mod flow;
+mod json;
+mod source;
+mod splice;
+#[cfg(test)]
+mod tests;
+mod toml;
+mod tree;
+mod verify;
+mod yaml;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use self::change::{Change, Differ};
+use self::draft::Draft;
+use self::fault::{Fault, Outcome};
+pub use self::json::parse_pasted;
+use self::source::Source;
+pub use self::splice::Splice;
+use self::tree::{Kind, Node};
+use crate::error::{Error, Result};
+use crate::model::value::same;
+use crate::model::{KeyPath, Map, Syntax, Value};
+
+/// What stood at a path before an edit filled it: `null`, `{ }`, or no text at all. The caller keeps it as it is, and
+/// when a later edit empties that path, it comes back. It never holds a value or a comment.
+pub type Vacancies = BTreeMap<KeyPath, String>;
+
+#[derive(Debug, Default)]
+pub struct Edited {
+    pub splices: Vec<Splice>,
+    /// The vacancies that this edit filled.
+    pub filled: Vacancies,
+}
+
+pub struct Document<'a> {
+    name: String,
+    syntax: Syntax,
+    text: &'a str,
+    root: Node,
+}
+
+impl<'a> Document<'a> {
+    /// `name` is for errors. A text with no value in it is an empty map; any other root but a map is an error.
+    pub fn parse(name: &str, syntax: Syntax, text: &'a str) -> Result<Self> {
+        let root = match syntax {
+            Syntax::Json | Syntax::JsonWithComments | Syntax::Jsonc => json::skim(text, syntax),
+            Syntax::Toml => toml::read(text),
+            Syntax::Yaml => yaml::read(text),
+        };
+        let root = root.and_then(require_map).map_err(|fault| fault.into_error(name, text))?;
+        Ok(Self { name: name.to_owned(), syntax, text, root })
+    }
+
+    /// Those of these top-level keys that exist. What a [`Value`] can't hold, such as `1e400`, is approximated.
+    pub fn read(&self, keys: &[&str]) -> Result<Map> {
+        self.read_where(|name| keys.contains(&name))
+    }
+
+    pub fn read_all(&self) -> Result<Map> {
+        self.read_where(|_| true)
+    }
+
+    fn read_where(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Map> {
+        Ok(values(&*self.unskimmed(&is_wanted)?, is_wanted))
+    }
+
+    /// The line and column of a value. A list index is its decimal text.
+    pub fn position(&self, path: &[String]) -> Option<(usize, usize)> {
+        let root = self.unskimmed(|name| matches!(path, [first, _, ..] if first == name)).ok()?;
+        let node = path.iter().try_fold(&*root, |node, key| node.child(key))?;
+        Some(crate::text::position(self.text, node.span.start))
+    }
+
+    /// The splices that turn `before`, which is what [`Self::read`] gave for some keys, into `after`.
+    pub fn edit(&self, before: &Map, after: &Map, vacancies: &Vacancies) -> Result<Edited> {
+        let is_involved = |name: &str| before.contains_key(name) || after.contains_key(name);
+        let root = self.unskimmed(is_involved)?;
+        let (old, wanted) = (Value::from(values(&root, is_involved)), Value::from(after.clone()));
+        if !same(&old, &before.clone().into()) {
+            return Err(Error::new(format!("{} does not hold the values that the edit starts from", self.name))
+                .with_help("run the command again"));
+        }
+        let differ = Differ { syntax: self.syntax, vacancies };
+        let change = differ.change(&root, &old, &wanted, KeyPath::new()).map_err(|fault| self.error(fault))?;
+        let Some(change) = change else { return Ok(Edited::default()) };
+        let edited = self.draft(&change).map_err(|fault| self.error(fault))?;
+        if !verify::is_as_planned(self, &edited.splices, before, after, &differ) {
+            return Err(self.error(Fault::new(
+                edited.splices.first().map_or(0, |splice| splice.at),
+                "cannot edit the text here without changing other values",
+                "write this part of the file more plainly, or make the change by hand",
+            )));
+        }
+        Ok(edited)
+    }
+
+    /// Every scalar in the order of the text, with its path and span.
+    pub fn scalars(&self, visit: &mut dyn FnMut(&[String], Range<usize>, &Value)) {
+        match self.syntax {
+            Syntax::Json | Syntax::JsonWithComments | Syntax::Jsonc => json::scalars(self.text, self.syntax, visit),
+            Syntax::Yaml => self.root.scalars(&mut KeyPath::new(), visit),
+            Syntax::Toml => {
+                let mut found = Vec::new();
+                let mut note = |path: &[String], span, value: &Value| found.push((path.to_vec(), span, value.clone()));
+                self.root.scalars(&mut KeyPath::new(), &mut note);
+                found.sort_by_key(|(_, span, _): &(_, Range<usize>, _)| span.start);
+                found.into_iter().for_each(|(path, span, value)| visit(&path, span, &value));
+            }
+        }
+    }
+
+    fn draft(&self, change: &Change) -> Outcome<Edited> {
+        let source = Source(self.text);
+        let is_unended = matches!(self.syntax, Syntax::Toml | Syntax::Yaml) && source.lacks_final_break();
+        let text = if is_unended { Cow::Owned([self.text, source.eol()].concat()) } else { Cow::Borrowed(self.text) };
+        let mut draft = Draft::new(&text);
+        match self.syntax {
+            Syntax::Json | Syntax::JsonWithComments | Syntax::Jsonc => json::edit(&mut draft, change, self.syntax),
+            Syntax::Toml => toml::edit(&mut draft, change),
+            Syntax::Yaml => yaml::edit(&mut draft, change, is_unended.then_some(source.end()))?,
+        }
+        if is_unended {
+            let ended = draft.source;
+            draft.drop_final_break(|end| {
+                let ends_there = |node: &Node| ended.line_end(node.span.end) == end;
+                let mut find =
+                    |node: &Node| (matches!(node.kind, Kind::BlockScalar(_)) && ends_there(node)).then_some(());
+                self.root.find_map(&mut find).is_some()
+            });
+        }
+        Ok(draft.finish())
+    }
+
+    /// The root, with the skimmed values of the wanted keys read in full.
+    fn unskimmed(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Cow<'_, Node>> {
+        let mut root = Cow::Borrowed(&self.root);
+        let mut room = crate::limits::VALUES;
+        for (index, member) in self.root.members().iter().enumerate() {
+            if matches!(member.value.kind, Kind::Skimmed)
+                && member.name().is_some_and(&is_wanted)
+                && let Kind::Map(_, members) = &mut root.to_mut().kind
+            {
+                let value = json::unskim(self.text, member.value.span.start, self.syntax, &mut room);
+                members[index].value = value.map_err(|fault| self.error(fault))?;
+            }
+        }
+        Ok(root)
+    }
+
+    fn error(&self, fault: Fault) -> Error {
+        fault.into_error(&self.name, self.text)
+    }
+}
+
+fn values(root: &Node, is_wanted: impl Fn(&str) -> bool) -> Map {
+    let entries = root.entries().into_iter().filter(|(name, _)| is_wanted(name));
+    entries.map(|(name, node)| (name.to_owned(), node.value())).collect()
+}
+
+fn require_map(root: Node) -> Outcome<Node> {
+    let found = match &root.resolved().kind {
+        Kind::Map(..) => return Ok(root),
+        Kind::Scalar(value) | Kind::BlockScalar(value) => crate::model::value::type_name(value),
+        _ => "a list",
+    };
+    let why = format!("the file holds {found}, not a map of settings");
+    Err(Fault::new(root.span.start, why, "check that it is the right file; an empty one will do"))
+}

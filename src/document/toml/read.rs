@@ -1,0 +1,144 @@
+//! Turns `toml_edit`'s spans into a tree.
+
+use std::ops::Range;
+
+use toml_edit::{Item, Table, TomlError};
+
+use crate::document::fault::{Fault, Outcome};
+use crate::document::source::{BLANKS, Source, WHITESPACE};
+use crate::document::tree::{Form, Key, Kind, Member, Node, approximate};
+use crate::limits;
+
+pub fn read(text: &str) -> Outcome<Node> {
+    let source = Source(text);
+    let document = toml_edit::Document::parse(text).map_err(|error| fault(source, &error))?;
+    let members = Reader { source }.table_members(document.as_table(), 1)?;
+    Ok(Node { span: source.start()..source.start(), kind: Kind::Map(Form::Absent, members) })
+}
+
+fn fault(source: Source, error: &TomlError) -> Fault {
+    let at = source.0.floor_char_boundary(error.span().map_or(0, |span| span.start));
+    let message = error.message().lines().next().unwrap_or_default();
+    if message.contains("recursion") || message.contains("recurse") {
+        return Fault::too_deep(at);
+    }
+    let line = source.line_start(at)..source.line_end(at);
+    let stray = [at, source.skip_blanks(line.start)].into_iter().find_map(|at| Fault::of_stray_text(source.0, at));
+    // A curly quote that closes a string shows only as a string that never ends.
+    let closing = || Fault::of_stray_text(source.0, line.start + source.slice(line.clone()).rfind(['”', '’'])?);
+    stray.or_else(|| message.contains("string").then(closing).flatten()).unwrap_or_else(|| {
+        let help = match message {
+            _ if message.contains("duplicate") => "keep one of the two",
+            _ if message.contains("escape") || message.contains("unicode") => {
+                "write a backslash as `\\\\`, or put the text in single quotes"
+            }
+            _ => "correct the TOML there",
+        };
+        Fault::new(at, message, help)
+    })
+}
+
+struct Reader<'t> {
+    source: Source<'t>,
+}
+
+impl Reader<'_> {
+    /// `depth` counts the maps and lists around the members.
+    fn table_members(&self, table: &Table, depth: usize) -> Outcome<Vec<Member>> {
+        let entries = table.iter().map(|(name, item)| {
+            let key = table.key(name).and_then(toml_edit::Key::span).unwrap_or_default();
+            let value = match item {
+                Item::Table(table) => self.table(table, key.clone(), depth)?,
+                Item::ArrayOfTables(tables) => {
+                    let depth = deeper(depth, key.start)?;
+                    let items = tables.iter().map(|table| self.table(table, key.clone(), depth).map(item_of));
+                    Node { span: key.clone(), kind: Kind::List(Form::Block, items.collect::<Outcome<_>>()?) }
+                }
+                Item::Value(value) => self.value(value, key.clone(), depth)?,
+                Item::None => Node::absent_root(key.start),
+            };
+            let start = match item {
+                Item::Value(_) => self.source.skip_blanks(self.source.line_start(key.start)),
+                _ => value.span.start,
+            };
+            Ok(self.member(name, start, value))
+        });
+        entries.collect()
+    }
+
+    fn member(&self, name: &str, start: usize, value: Node) -> Member {
+        let before = self.source.before(value.span.start);
+        let mark = value.span.start - (before.len() - before.trim_end_matches(WHITESPACE).len());
+        Member { key: Key::Name(name.to_owned()), start, mark, value }
+    }
+
+    fn table(&self, table: &Table, key: Range<usize>, depth: usize) -> Outcome<Node> {
+        let (form, span) = match table.span() {
+            _ if table.is_dotted() => (Form::Dotted, key),
+            Some(header) if !table.is_implicit() => (Form::Header, header),
+            _ => (Form::Implied, key),
+        };
+        let members = self.table_members(table, deeper(depth, span.start)?)?;
+        Ok(Node { span, kind: Kind::Map(form, members) })
+    }
+
+    fn value(&self, value: &toml_edit::Value, key: Range<usize>, depth: usize) -> Outcome<Node> {
+        use toml_edit::Value::{Array, Boolean, Datetime, Float, InlineTable, Integer, String};
+
+        let span = value.span().unwrap_or(key);
+        let kind = match value {
+            String(text) => Kind::Scalar(text.value().as_str().into()),
+            Integer(integer) => Kind::Scalar((*integer.value()).into()),
+            Float(float) => Kind::Scalar(approximate(*float.value())),
+            Boolean(boolean) => Kind::Scalar((*boolean.value()).into()),
+            Datetime(_) => Kind::Scalar(self.source.slice(span.clone()).trim_matches(BLANKS).into()),
+            Array(items) => {
+                let depth = deeper(depth, span.start)?;
+                let items = items.iter().map(|item| self.value(item, span.clone(), depth).map(item_of));
+                Kind::List(Form::Flow, items.collect::<Outcome<_>>()?)
+            }
+            InlineTable(table) => {
+                let depth = deeper(depth, span.start)?;
+                let members = table.iter().map(|(name, value)| {
+                    let key = table.key(name).and_then(toml_edit::Key::span).unwrap_or_default();
+                    Ok(self.member(name, key.start, self.value(value, key, depth)?))
+                });
+                let mut members = members.collect::<Outcome<Vec<_>>>()?;
+                if table.is_dotted() {
+                    Kind::Map(Form::Dotted, members)
+                } else {
+                    self.find_starts(&mut members, span.start + 1);
+                    Kind::Map(Form::Flow, members)
+                }
+            }
+        };
+        Ok(Node { span, kind })
+    }
+
+    /// Moves each start in an inline table back to the first part of a dotted key, for which the parser has no span.
+    fn find_starts(&self, members: &mut [Member], mut from: usize) {
+        fn leaves<'m>(members: &'m mut [Member], found: &mut Vec<(&'m mut usize, usize)>) {
+            for Member { start, value, .. } in members {
+                match &mut value.kind {
+                    Kind::Map(Form::Dotted, inner) => leaves(inner, found),
+                    _ => found.push((start, value.span.end)),
+                }
+            }
+        }
+        let mut found = Vec::new();
+        leaves(members, &mut found);
+        found.sort_by_key(|(_, end)| *end);
+        for (start, end) in found {
+            *start = self.source.skip_comma(from);
+            from = end;
+        }
+    }
+}
+
+fn item_of(value: Node) -> Member {
+    Member { key: Key::None, start: value.span.start, mark: value.span.start, value }
+}
+
+fn deeper(depth: usize, at: usize) -> Outcome<usize> {
+    if depth < limits::DEPTH { Ok(depth + 1) } else { Err(Fault::too_deep(at)) }
+}

@@ -1,0 +1,10 @@
+//! YAML 1.1, as PyYAML reads it.
+
+mod edit;
+mod print;
+mod read;
+mod scalar;
+
+pub use self::edit::edit;
+pub use self::print::flow_scalar;
+pub use self::read::read;
