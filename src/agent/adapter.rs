@@ -1,6 +1,7 @@
 //! What each agent's file provides.
 
 use super::draft::Draft;
+use super::habits::Habits;
 use super::hooks::HookRules;
 use super::layout::{Layout, Probe, RealPath, Scope};
 use super::reader::Reader;
@@ -72,6 +73,7 @@ pub(super) struct Facts {
     /// The unmodelled keys of a library row that it understands.
     pub extras: &'static [&'static str],
     pub hooks: Option<HookRules>,
+    pub habits: Habits,
     /// Whether a provider may be given as variables for its settings.
     pub takes_provider_env: bool,
     /// Lists in its settings whose order doesn't count.
@@ -100,6 +102,7 @@ impl Facts {
         has_enabled_switch: true,
         extras: &[],
         hooks: None,
+        habits: Habits::USUAL,
         takes_provider_env: false,
         set_like_lists: &[],
         portable_settings: &[],

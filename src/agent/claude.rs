@@ -3,6 +3,7 @@
 use super::adapter::{Adapter, Facts, tool_word};
 use super::dialect::{self, DOLLAR, Dialect};
 use super::draft::{Draft, Unit};
+use super::habits::Habits;
 use super::hooks::HookRules;
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::Reader;
@@ -103,6 +104,7 @@ static FACTS: Facts = Facts {
         &["permissions", "deny"],
         &["permissions", "additionalDirectories"],
     ],
+    habits: Habits { settings_variables: Some("env"), takes_defaults: true, ..Habits::USUAL },
     portable_settings: &["permissions", "model", "sandbox", "effortLevel", "deniedMcpServers", "allowedMcpServers"],
     names_skills_by_folder: true,
     locked_files: &["dot-claude/.claude.json", "dot-claude/settings.json"],

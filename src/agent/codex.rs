@@ -3,6 +3,7 @@
 use super::adapter::{Adapter, Facts};
 use super::dialect::{self, Dialect};
 use super::draft::{Draft, Unit};
+use super::habits::{BASIC_VARIABLES, Habits, PlacedHook, Trust};
 use super::hooks::{HookRules, HookTrust};
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::{Reader, no_transport};
@@ -70,6 +71,12 @@ static FACTS: Facts = Facts {
         }),
         ..HookRules::USUAL
     }),
+    habits: Habits {
+        passes_on: |name| BASIC_VARIABLES.contains(&name) || ["LOGNAME", "TZ", "NODE_EXTRA_CA_CERTS"].contains(&name),
+        skips_linked_skill_file: true,
+        trust,
+        ..Habits::USUAL
+    },
     portable_settings: &[
         "model",
         "model_reasoning_effort",
@@ -266,4 +273,42 @@ fn fatal(what: impl AsRef<str>) -> Error {
 
 fn built_in(id: &str) -> Error {
     fatal(format!("a provider called `{id}`, like one of its own")).with_help("give the provider another id")
+}
+
+/// An approval is kept under `FILE:snake_case_event:GROUP:INDEX`, with a hash of the hook as it was then.
+fn trust(hook: &PlacedHook, settings: &Map, _: &Map) -> Trust {
+    let words = hook.event.chars().flat_map(|c| c.is_ascii_uppercase().then_some('_').into_iter().chain([c]));
+    let event = words.skip(1).collect::<String>().to_ascii_lowercase();
+    let place = format!(":{event}:{}:{}", hook.index.0, hook.index.1);
+    let states = settings.get("hooks").and_then(|hooks| hooks.get("state")?.as_object()).into_iter().flatten();
+    let states = states.filter(|(key, _)| key.strip_suffix(&place).is_some_and(hook.is_its_file));
+    let approved: Vec<&str> = states.filter_map(|(_, state)| state.get("trusted_hash")?.as_str()).collect();
+    match possible_hashes(&event, hook) {
+        _ if approved.is_empty() => Trust::Awaited,
+        Some(hashes) if !hashes.iter().any(|hash| approved.contains(&hash.as_str())) => Trust::Outdated,
+        _ => Trust::Given,
+    }
+}
+
+/// Some events drop the matcher or cap the timeout before the hook is hashed. `None` where the recipe isn't known.
+fn possible_hashes(event: &str, hook: &PlacedHook) -> Option<Vec<String>> {
+    const KNOWN: [&str; 4] = ["type", "command", "timeout", "statusMessage"];
+    let fields = &hook.handler.fields;
+    fields.keys().all(|key| KNOWN.contains(&key.as_str())).then_some(())?;
+    let timeouts = fields.get("timeout").and_then(Value::as_u64).map_or([600, 1], |seconds| [seconds, seconds.min(3)]);
+    let matchers = [None, hook.handler.group.as_ref()?.get("matcher")];
+    let hashes = timeouts.into_iter().flat_map(|timeout| matchers.map(|matcher| (timeout, matcher))).map(
+        |(timeout, matcher)| {
+            let mut handler = fields.clone();
+            handler.extend([("async".to_owned(), false.into()), ("timeout".to_owned(), timeout.into())]);
+            let mut identity = serde_json::json!({"event_name": event, "hooks": [handler]});
+            if let Some(matcher) = matcher {
+                identity["matcher"] = matcher.clone();
+            }
+            identity.sort_all_objects();
+            let digest = ring::digest::digest(&ring::digest::SHA256, identity.to_string().as_bytes());
+            digest.as_ref().iter().fold("sha256:".to_owned(), |text, byte| format!("{text}{byte:02x}"))
+        },
+    );
+    Some(hashes.collect())
 }

@@ -3,6 +3,7 @@
 use super::adapter::{Adapter, Facts, needs_name_and_description};
 use super::dialect::{self, DOLLAR, Dialect, Token};
 use super::draft::{Draft, NO_KEY, Unit};
+use super::habits::{Habits, VariableFile};
 use super::hooks::HookRules;
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::Reader;
@@ -93,6 +94,7 @@ static FACTS: Facts = Facts {
         read: |command| command.replace(DOLLAR, "$"),
         ..HookRules::USUAL
     }),
+    habits: Habits { passes_on, variable_file: VariableFile::Fallback, takes_defaults: true, ..Habits::USUAL },
     portable_settings: &["model", "tools", "mcp"],
     ..Facts::USUAL
 };
@@ -199,4 +201,18 @@ impl Adapter for Gemini {
 /// Holds what `launch` and `env` supply. Gemini would expand a reference in its own files and could write it back.
 fn variables_file() -> ConfigFile {
     file("dot-gemini", "agent-box.json", Syntax::Json)
+}
+
+/// It keeps from a server the variables whose names suggest a secret.
+fn passes_on(name: &str) -> bool {
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &["TOKEN", "SECRET", "PASSWORD", "PASSWD", "KEY", "AUTH", "CREDENTIAL", "CREDS", "PRIVATE", "CERT"];
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "AWS_DEFAULT_REGION", "AZURE_CLIENT_ID", "AZURE_TENANT_ID", "CLIENT_ID", "CONNECTION_STRING", "DATABASE_URL",
+        "DB_URI", "FIREBASE_PROJECT_ID", "GOOGLE_CLOUD_ACCOUNT", "GOOGLE_CLOUD_PROJECT", "SLACK_WEBHOOK_URL",
+        "TWILIO_ACCOUNT_SID",
+    ];
+    let name = name.to_ascii_uppercase();
+    name.starts_with("GIT_CONFIG_") || !NAMES.contains(&name.as_str()) && !WORDS.iter().any(|word| name.contains(word))
 }

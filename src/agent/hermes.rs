@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::adapter::{Adapter, Facts};
 use super::dialect::{self, Dialect, Token};
 use super::draft::{Draft, NO_KEY, Unit};
+use super::habits::{BASIC_VARIABLES, Habits, PlacedHook, Trust, VariableFile};
 use super::hooks::{HookRules, HookTrust};
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::Reader;
@@ -71,6 +72,13 @@ static FACTS: Facts = Facts {
         trust: Some(HookTrust { notice: "Hermes runs a hook only once you approve it there", by_position: false }),
         ..HookRules::USUAL
     }),
+    habits: Habits {
+        passes_on: |name| BASIC_VARIABLES.contains(&name) || name.starts_with("XDG_"),
+        variable_file: VariableFile::Overrides,
+        approvals_file: Some("shell-hooks-allowlist.json"),
+        trust,
+        ..Habits::USUAL
+    },
     portable_settings: &["model", "approvals", "command_allowlist"],
     ..Facts::USUAL
 };
@@ -212,4 +220,14 @@ fn distrusted_word(stdio: &Stdio) -> Option<&'static str> {
         .find(|tool| words.contains(tool))
         .or_else(|| PLACES.iter().find(|place| text.contains(**place)))
         .copied()
+}
+
+fn trust(hook: &PlacedHook, settings: &Map, approvals: &Map) -> Trust {
+    let mut approvals = approvals.get("approvals").and_then(|list| list.as_array()).into_iter().flatten();
+    let command = hook.handler.fields.get("command");
+    let is_approved = settings.get("hooks_auto_accept").is_some_and(|accepts| *accepts == true)
+        || approvals.any(|entry| {
+            entry.get("event").is_some_and(|event| event == hook.event) && entry.get("command") == command
+        });
+    if is_approved { Trust::Given } else { Trust::Awaited }
 }

@@ -3,6 +3,7 @@
 use super::adapter::{Adapter, Facts, needs_name_and_description, tool_word};
 use super::dialect::{self, Dialect, Token};
 use super::draft::{Draft, NO_KEY, Unit};
+use super::habits::Habits;
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::{Reader, no_transport};
 use super::rules::{self, Type};
@@ -59,6 +60,7 @@ static FACTS: Facts = Facts {
         ("enabled", Type::Flag),
         ("disabled", Type::Flag),
     ],
+    habits: Habits { spliced_variables, falls_back_to_sse: true, ..Habits::USUAL },
     portable_settings: &["permission", "model", "small_model", "tools"],
     ..Facts::USUAL
 };
@@ -232,4 +234,8 @@ fn servers_in(file: &ConfigFile, probe: &dyn Probe) -> Result<Spot> {
     let nested =
         servers.is_some_and(|map| ["type", "enabled"].iter().all(|key| map.get(*key).is_none_or(Value::is_object)));
     Ok(Spot::new(file, if nested { &["mcp", "servers"] } else { &["mcp"] }))
+}
+
+fn spliced_variables(config: &str) -> Vec<&str> {
+    config.split("{env:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect()
 }

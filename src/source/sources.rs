@@ -137,14 +137,10 @@ fn git_blocks<'a>(blocks: &'a [Declared<SkillSpec>], errors: &mut Vec<Error>) ->
     let mut wanted = BTreeMap::new();
     for declared in blocks {
         let Origin::Git { url, reference, path } = &declared.item.origin else { continue };
-        match Address::new(url, reference.as_deref(), path.as_deref(), &declared.spans) {
-            Ok(address) => {
-                if wanted.insert(block_of(declared), Wanted { declared, address }).is_some() {
-                    let error = Error::new("two git sources have this id, and the lock holds one for each id");
-                    errors.push(blame(error.with_help("give one of them another id"), declared));
-                }
-            }
-            Err(error) => errors.push(blame(error, declared)),
+        let address = Address::new(url, reference.clone(), path.clone(), declared.spans.of("git"));
+        if wanted.insert(block_of(declared), Wanted { declared, address }).is_some() {
+            let error = Error::new("two git sources have this id, and the lock holds one for each id");
+            errors.push(blame(error.with_help("give one of them another id"), declared));
         }
     }
     wanted

@@ -45,7 +45,11 @@ fn git_url(block: &Block, node: &Node) -> Result<String> {
     if source.contains(char::is_control) {
         return refuse("a git source can't hold a control character");
     }
-    if source.starts_with(['.', '/', '~']) {
+    if source.starts_with('.') {
+        // It stays relative, so that the lock is the same on every machine.
+        return Ok(source);
+    }
+    if source.starts_with(['/', '~']) {
         return Ok(path_text(&block.resolve(&source)?)?.to_owned());
     }
     if !secret::find(None, &source).is_empty() {

@@ -1,14 +1,12 @@
-//! A git source as the manifest gives it, checked before git sees any of it.
+//! A git source as the manifest gives it, and the same without its credentials.
 
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::model::{Repo, Spans};
-use crate::source::{SKILL_FILE, stays_below};
-use crate::{secret, text};
+use crate::model::{Place, Repo};
+use crate::secret;
+use crate::source::SKILL_FILE;
 
-const SCHEMES: [&str; 6] = ["https", "http", "ssh", "git+ssh", "git", "file"];
 const GITHUB: &str = "https://github.com/";
 
 /// Has no `Debug`, since the location may hold a token.
@@ -25,16 +23,11 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn new(url: &str, reference: Option<&str>, path: Option<&str>, spans: &Spans) -> Result<Self> {
-        let place = spans.of("git");
-        let url = expand(url.trim()).map_err(|error| error.at(place))?;
-        let reference = reference.map(check_reference).transpose().map_err(|error| error.at(spans.of("ref")))?;
-        let path = tidy_path(path.unwrap_or_default()).map_err(|error| error.at(spans.of("path")))?;
-        let is_path = url.find(':').is_none_or(|colon| url[..colon].contains('/'));
-        let folder = place.file.path.parent().unwrap_or(Path::new("."));
-        let location = if is_path { folder.join(&url).into() } else { OsString::from(&url) };
-        let (url, credentials) = split_credentials(&url);
-        Ok(Self { url, reference, path, location, credentials })
+    /// A relative `url` starts at the file that holds `place`.
+    pub fn new(url: &str, reference: Option<String>, path: Option<String>, place: &Place) -> Self {
+        let location = if url.starts_with('.') { place.file.path.with_file_name(url).into() } else { url.into() };
+        let (url, credentials) = split_credentials(url);
+        Self { url, reference, path: path.unwrap_or_default(), location, credentials }
     }
 
     pub(super) fn has_credentials(&self) -> bool {
@@ -57,27 +50,6 @@ impl Address {
         let readme_url = on_github.then(|| format!("{GITHUB}{owner}/{name}/blob/{commit}/{file}"));
         Repo { owner, name, branch: self.reference.clone(), readme_url }
     }
-}
-
-fn expand(url: &str) -> Result<String> {
-    let scheme = url.split_once("://").map(|(scheme, _)| scheme);
-    let is_helper = url.split_once("::").is_some_and(|(helper, _)| !helper.contains(['/', '[']));
-    let host_is_option = url.contains("://-") || url.split('/').take(3).any(|part| part.contains("@-"));
-    if url.is_empty()
-        || url.starts_with('-')
-        || url.contains(text::drives_terminal)
-        || host_is_option
-        || is_helper
-        || scheme.is_some_and(|scheme| !SCHEMES.contains(&scheme))
-    {
-        return Err(Error::new("this is not the address of a git repository").with_help(
-            "write an https, ssh, git or file URL, `user@host:path`, `./folder`, or `owner/repo` for GitHub",
-        ));
-    }
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    let is_short =
-        url.split_once('/').is_some_and(|(owner, repo)| is_name(owner) && !owner.contains('.') && is_name(repo));
-    Ok(if is_short { format!("{GITHUB}{url}") } else { url.to_owned() })
 }
 
 /// The URL without its login and query, and the pieces of those that must never be shown.
@@ -105,39 +77,9 @@ fn is_password(text: &str) -> bool {
     text.split_once(':').is_some_and(|(_, after)| after.parse::<u16>().is_err())
 }
 
-fn check_reference(reference: &str) -> Result<String> {
-    let odd = |c: char| c.is_whitespace() || c.is_control() || "~^:?*[\\".contains(c);
-    if reference.is_empty() || reference.starts_with(['-', '+']) || reference.contains(odd) || reference.contains("@{")
-    {
-        return Err(Error::new(format!("`{reference}` is not a branch, a tag or a commit"))
-            .with_help("name one, or leave `ref` out for the default branch"));
-    }
-    Ok(reference.to_owned())
-}
-
-fn tidy_path(path: &str) -> Result<String> {
-    let tidied = path.split('/').filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/");
-    if path.starts_with('/') || path.contains(char::is_control) || !(tidied.is_empty() || stays_below(&tidied)) {
-        return Err(Error::new(format!("`{path}` is not a folder inside the repository"))
-            .with_help("write it from the repository's root, with no `..` and no leading `/`"));
-    }
-    Ok(tidied)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_plain_addresses_pass() {
-        for url in ["", "--upload-pack=x", "ext::sh -c x", "fd::3", "ssh://-oX=y/r", "a@-h:r", "ftp://h/r", "h\n:r"] {
-            assert!(expand(url).is_err(), "{url}");
-        }
-        for url in ["git@host:o/r.git", "https://host/o/r", "ssh://[::1]/r", "../r", "./o/r", "/srv/r", "file:///r"] {
-            assert_eq!(expand(url).unwrap(), url);
-        }
-        assert_eq!(expand("owner/my.repo").unwrap(), "https://github.com/owner/my.repo");
-    }
 
     #[test]
     fn credentials_leave_the_url() {
@@ -155,12 +97,5 @@ mod tests {
         for url in ["https://host:8443/@team/r", "ssh://git@host/r", "git@host:o/r", "file:///a@b/r"] {
             assert_eq!(split_credentials(url), (url.to_owned(), Vec::new()));
         }
-    }
-
-    #[test]
-    fn refs_and_paths_stay_data() {
-        assert!(["-x", "a:b", "+a", "a b", "a^", "*", ""].into_iter().all(|text| check_reference(text).is_err()));
-        assert!(["../a", "a/../..", "/a"].into_iter().all(|text| tidy_path(text).is_err()));
-        assert_eq!(["./a//b/", "."].map(|text| tidy_path(text).unwrap()), ["a/b", ""]);
     }
 }

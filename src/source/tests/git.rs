@@ -170,13 +170,8 @@ fn a_lock_is_input() {
 #[test]
 fn the_library_learns_the_repository_without_its_token() {
     let scratch = Scratch::new();
-    let address = super::super::git::Address::new(
-        "https://me:hunter2@github.com/team/skills.git",
-        Some("v1"),
-        None,
-        &scratch.pdf(None)[0].spans,
-    );
-    let repo = address.unwrap().repo("abc", "a/b");
+    let url = "https://me:hunter2@github.com/team/skills.git";
+    let repo = crate::source::git::Address::new(url, Some("v1".into()), None, &scratch.place()).repo("abc", "a/b");
     assert_eq!((&*repo.owner, &*repo.name, repo.branch.as_deref()), ("team", "skills", Some("v1")));
     assert_eq!(repo.readme_url.unwrap(), "https://github.com/team/skills/blob/abc/a/b/SKILL.md");
 }

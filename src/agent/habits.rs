@@ -1,0 +1,130 @@
+//! What an agent does with its config when it runs, so that `doctor` can do the same.
+
+use super::dialect::DOLLAR;
+use super::reader::Reader;
+use super::{Agent, rules};
+use crate::error::Result;
+use crate::model::{Frontmatter, Handler, HandlerIndex, Map, Server, Template, Value};
+
+/// What even the most sparing agent passes on to a server.
+pub(super) const BASIC_VARIABLES: [&str; 8] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"];
+
+pub struct Habits {
+    /// Whether a server inherits this variable from the agent.
+    pub passes_on: fn(&str) -> bool,
+    pub variable_file: VariableFile,
+    /// The key of its settings under which it sets variables for itself.
+    pub settings_variables: Option<&'static str>,
+    /// The variables whose values it pastes into this config's text before parsing it.
+    pub spliced_variables: fn(&str) -> Vec<&str>,
+    /// Whether it reads `${NAME:-default}`.
+    pub takes_defaults: bool,
+    pub falls_back_to_sse: bool,
+    pub skips_linked_skill_file: bool,
+    /// A JSON file in its folder that lists approved hooks.
+    pub approvals_file: Option<&'static str>,
+    /// Given the hook, the settings and the approvals file.
+    pub trust: fn(&PlacedHook, &Map, &Map) -> Trust,
+}
+
+impl Habits {
+    pub(super) const USUAL: Self = Self {
+        passes_on: |_| true,
+        variable_file: VariableFile::Ignored,
+        settings_variables: None,
+        spliced_variables: |_| Vec::new(),
+        takes_defaults: false,
+        falls_back_to_sse: false,
+        skips_linked_skill_file: false,
+        approvals_file: None,
+        trust: |_, _, _| Trust::Given,
+    };
+}
+
+/// How the `.env` in the agent's folder ranks against its environment.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum VariableFile {
+    Ignored,
+    Fallback,
+    Overrides,
+}
+
+pub struct PlacedHook<'a> {
+    /// Whether an absolute path leads to the file that holds it.
+    pub is_its_file: &'a dyn Fn(&str) -> bool,
+    pub event: &'a str,
+    pub index: HandlerIndex,
+    pub handler: &'a Handler,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    Given,
+    Awaited,
+    /// It has changed or moved since it was approved.
+    Outdated,
+}
+
+impl Agent {
+    pub fn habits(self) -> &'static Habits {
+        &self.facts().habits
+    }
+
+    /// Why the agent won't load a skill with this head.
+    pub fn skill_faults(self, frontmatter: &Frontmatter) -> Vec<&'static str> {
+        self.adapter().skill_faults(frontmatter)
+    }
+
+    /// The server as the agent would start it; an error where the agent would reject the entry.
+    ///
+    /// Unlike [`decode_server`](Self::decode_server), it settles defaults and leaves in `extras` the keys that decide how
+    /// the server is reached and that only the agent can resolve.
+    pub fn running_server(
+        self,
+        name: &str,
+        entry: &Map,
+        settings: &Map,
+        is_set: &dyn Fn(&str) -> bool,
+    ) -> Result<Server> {
+        #[rustfmt::skip]
+        const DECISIVE: &[&str] = &[
+            "command", "args", "env", "environment", "env_vars", "url", "httpUrl", "headers", "headersHelper",
+            "http_headers", "env_http_headers", "bearer_token_env_var",
+        ];
+        let mut entry = entry.clone();
+        entry.retain(|_, value| !value.is_null());
+        rules::check(self.title(), &entry, self.facts().server_rules)?;
+        self.adapter().check_server(&entry)?;
+        if self.habits().takes_defaults {
+            entry.values_mut().for_each(|value| settle_defaults(value, is_set));
+        }
+        let mut entry = Reader::new(&entry);
+        let mut server = self.adapter().decode_server(&mut entry, name, settings)?;
+        server.enabled &= !self.facts().has_enabled_switch || entry.enabled();
+        server.extras = entry.into_native(self.name()).into_values().flatten().collect();
+        server.extras.retain(|key, _| DECISIVE.contains(&key.as_str()));
+        Ok(server)
+    }
+}
+
+/// Turns each `${NAME:-default}` into `${NAME}` or into its default.
+fn settle_defaults(value: &mut Value, is_set: &dyn Fn(&str) -> bool) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| settle_defaults(item, is_set)),
+        Value::Object(map) => map.values_mut().for_each(|item| settle_defaults(item, is_set)),
+        Value::String(text) => {
+            let settled = text.split_inclusive('}').map(|run| {
+                let parts = run
+                    .split_once("${")
+                    .and_then(|(before, rest)| Some((before, rest.strip_suffix('}')?.split_once(":-")?)));
+                match parts.filter(|(_, (name, _))| Template::is_variable_name(name) && !run.ends_with(DOLLAR)) {
+                    Some((before, (name, _))) if is_set(name) => format!("{before}${{{name}}}"),
+                    Some((before, (_, default))) => format!("{before}{default}"),
+                    None => run.to_owned(),
+                }
+            });
+            *text = settled.collect();
+        }
+        _ => {}
+    }
+}
