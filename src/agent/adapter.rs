@@ -65,6 +65,8 @@ pub(super) struct Facts {
     /// Its folder in a project. `None` where it reads only instructions from one.
     pub project_folder: Option<&'static str>,
     pub project_notice: Option<&'static str>,
+    /// Top-level settings that it doesn't take from a project.
+    pub personal_settings: &'static [&'static str],
     pub stdio_keys: &'static [&'static str],
     pub remote_keys: &'static [&'static str],
     pub server_rules: Rules,
@@ -96,6 +98,7 @@ impl Facts {
         folders: &[],
         project_folder: None,
         project_notice: None,
+        personal_settings: &[],
         stdio_keys: &["command", "args", "env", "cwd"],
         remote_keys: &["url", "headers"],
         server_rules: &[],

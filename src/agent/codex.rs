@@ -36,6 +36,16 @@ static FACTS: Facts = Facts {
     folders: &[RealPath::movable(".codex", FOLDER_VARIABLE, ""), RealPath::fixed(".agents")],
     project_folder: Some(".codex"),
     project_notice: Some("Codex reads `.codex/` only once each person has trusted the folder"),
+    personal_settings: &[
+        "model_provider",
+        "model_providers",
+        "openai_base_url",
+        "chatgpt_base_url",
+        "notify",
+        "otel",
+        "profile",
+        "profiles",
+    ],
     stdio_keys: &["command", "args", "env", "env_vars", "cwd"],
     remote_keys: &["url", "http_headers", "env_http_headers", "bearer_token_env_var", "oauth", "oauth_resource"],
     server_rules: &[

@@ -45,6 +45,13 @@ impl Agent {
                 return Err(Error::new(format!("`{key}` can't be given as a setting")).with_help(help));
             }
         }
+        if let Some(key) =
+            self.facts().personal_settings.iter().find(|key| layout.in_project && settings.contains_key(**key))
+        {
+            return Err(
+                Error::new(format!("{} ignores `{key}` in a project", self.title())).with_help("set it in a profile")
+            );
+        }
         self.adapter().check_settings(settings)?;
         let mut parts = Vec::new();
         for (path, value) in leaves(settings) {

@@ -1,5 +1,7 @@
 //! What holds for every agent in the registry, and each agent's own traps.
 
+mod manual;
+
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -256,6 +258,13 @@ fn a_projects_command_starts_at_the_manifest() {
     assert_eq!(entry["command"], "../../bin/srv");
     assert_eq!(codex.decode_server("s", &entry, &settings).unwrap(), server);
     assert!(agent("hermes").encode_server(&project(agent("hermes")), "s", &server).is_err());
+}
+
+#[test]
+fn a_setting_that_a_project_cannot_make_is_refused() {
+    let (codex, settings) = (agent("codex"), map(json!({"notify": ["x"]})));
+    assert!(codex.encode_settings(&project(codex), &settings).is_err());
+    assert_eq!(written(codex.encode_settings(&profile(codex), &settings).unwrap()).1, settings);
 }
 
 #[test]

@@ -1,0 +1,23 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from agents import Agent
+from desk import Desk, open_desk
+
+
+def pytest_sessionstart() -> None:
+    routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    if routes:
+        raise pytest.UsageError("the agents must have no network: start the suite with conformance/run")
+
+
+def pytest_make_parametrize_id(val: object) -> str | None:
+    return val.name if isinstance(val, Agent) else None
+
+
+@pytest.fixture
+def desk(tmp_path: Path, agent: Agent) -> Iterator[Desk]:
+    with open_desk(tmp_path, agent) as opened:
+        yield opened

@@ -1,0 +1,129 @@
+"""A scratch home with a folder to work in, a mock model, and a manifest that grows block by block."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import witness
+from agents import Agent
+from loopback import Request, Service, serve
+from mock_model import REPLY, MockModel
+
+MODEL = "house-model"
+LONGEST_RUN = 180
+
+
+def toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{toml(key)} = {toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+@dataclass
+class Turn:
+    """What reached the model."""
+
+    requests: list[Request]
+
+    @property
+    def text(self) -> str:
+        return json.dumps([request.body for request in self.requests])
+
+    @property
+    def headers(self) -> str:
+        return json.dumps([request.headers for request in self.requests])
+
+    def tools(self, server: str) -> set[str]:
+        """The server's tools that were offered. Codex groups them by server; the others prefix each name."""
+        offered = [tool for request in self.requests for tool in request.body.get("tools") or []]
+        grouped = [f"{group.get('name')}_{tool['name']}" for group in offered for tool in group.get("tools", [])]
+        return set(re.findall(rf"{server}_+({'|'.join(witness.TOOLS)})\b", json.dumps([offered, grouped])))
+
+
+class Desk:
+    def __init__(self, root: Path, agent: Agent, model: Service, remote: Service) -> None:
+        self.root, self.agent, self.model, self.remote = root, agent, model, remote
+        self.home, self.work = root / "home", root / "work"
+        self.home.mkdir()
+        self.work.mkdir()
+        inherited = {name: os.environ[name] for name in ("PATH", "LANG", "TMPDIR")}
+        self.variables = {**inherited, **agent.variables, "HOME": str(self.home), "GATEWAY_KEY": "gateway-key"}
+        self.manifest = ""
+
+    def write(self, path: Path, text: str) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def declare(self, block: str, **keys: object) -> None:
+        self.manifest += f"[{block}]\n" + "".join(f"{key} = {toml(value)}\n" for key, value in keys.items())
+
+    def witness_command(self, name: str) -> list[str]:
+        return [sys.executable, "-B", witness.__file__, str(self.root / f"{name}.json")]
+
+    def server(self, name: str, *args: str, **keys: object) -> None:
+        command, *ours = self.witness_command(name)
+        self.declare(f"mcp-server.{name}", command=command, args=[*ours, *args], **keys)
+
+    def witnessed(self, name: str) -> Any:
+        """How the server was started. None if it never was."""
+        report = self.root / f"{name}.json"
+        return json.loads(report.read_text()) if report.exists() else None
+
+    def write_skill(self, folder: Path) -> None:
+        self.write(folder / "SKILL.md", f"---\nname: {folder.name}\ndescription: About {folder.name}\n---\nSteps.\n")
+
+    def skill(self, name: str) -> None:
+        self.write_skill(self.work / "sources" / name)
+        self.declare(f"skill.{name}", path=f"sources/{name}")
+
+    def provider(self, name: str = "gateway", key: str | None = "${GATEWAY_KEY}") -> None:
+        keys = {"api_key": key} if key else {}
+        self.declare(f"provider.{name}", base_url=self.model.url + self.agent.api_path, model=MODEL, **keys)
+
+    def profile(self, name: str = "main", provider: str = "gateway", **keys: object) -> None:
+        self.declare(f"profile.{name}", agent=self.agent.name, provider=provider, **keys)
+
+    def apply(self, folder: Path | None = None) -> None:
+        """Applies what was declared since the last time."""
+        manifest = (folder or self.work) / "agent-box.toml"
+        self.write(manifest, self.manifest)
+        self.manifest = ""
+        self.run("agent-box", "apply", "--auto-approve", "-f", str(manifest))
+
+    def run(self, *command: str) -> str:
+        # Not a pipe, which a server that outlives its agent would hold open.
+        with tempfile.TemporaryFile("w+") as output:
+            status = subprocess.call(
+                command,
+                cwd=self.work,
+                env=self.variables,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                timeout=LONGEST_RUN,
+            )
+            output.seek(0)
+            text = output.read()
+        assert status == 0, f"{command} ended with {status}:\n{text}"
+        return text
+
+    def turn(self, *launcher: str, trust_hooks: bool = False) -> Turn:
+        launcher = launcher or ("agent-box", "launch", "--isolation", "bwrap", "main", "--")
+        before = len(self.model.requests)
+        output = self.run(*launcher, *self.agent.turn, *(self.agent.trust_hooks if trust_hooks else ()))
+        assert REPLY in output, output
+        return Turn(self.model.requests[before:])
+
+
+@contextmanager
+def open_desk(root: Path, agent: Agent) -> Iterator[Desk]:
+    with serve(MockModel) as model, serve(witness.RemoteWitness) as remote:
+        yield Desk(root, agent, model, remote)
