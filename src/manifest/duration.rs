@@ -23,3 +23,11 @@ pub fn parse(text: &str) -> Result<Duration> {
     };
     Err(Error::new(message).with_help("write \"500ms\", \"30s\", \"2m\" or \"1h\", or a number of seconds"))
 }
+
+/// In the longest unit that loses nothing.
+pub fn spell(duration: Duration) -> String {
+    let milliseconds = duration.as_millis();
+    let mut units = UNITS.iter().map(|(name, length)| (*name, u128::from(*length)));
+    let (name, length) = units.find(|(_, length)| milliseconds.is_multiple_of(*length)).unwrap_or(("ms", 1));
+    format!("{}{name}", milliseconds / length)
+}

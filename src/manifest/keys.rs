@@ -11,6 +11,8 @@ pub struct Key {
 #[derive(Clone, Copy)]
 pub enum Shape {
     Text,
+    /// Text, or an empty list for none.
+    TextOrNone,
     Choice(&'static [&'static str]),
     Flag,
     Duration,
@@ -33,6 +35,33 @@ const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
 
 pub fn find(keys: &'static [Key], written: &str) -> Option<&'static Key> {
     keys.iter().find(|key| super::tree::spells(written, key.name))
+}
+
+/// The keys of a block, or of `project`.
+pub fn of_block(keyword: &str) -> &'static [Key] {
+    match shape(TOP, keyword) {
+        Shape::Blocks(_, keys) | Shape::Keys(keys) => keys,
+        _ => &[],
+    }
+}
+
+/// Whatever isn't a known key is free-form.
+pub fn shape(keys: &'static [Key], written: &str) -> Shape {
+    find(keys, written).map_or(Shape::FreeForm, |key| key.shape)
+}
+
+impl Shape {
+    /// Whether a list is expected, so that no value is an empty one and one value is a list of one.
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Texts | Self::Scalars | Self::Agents)
+    }
+
+    pub fn of_child(self, written: &str) -> Self {
+        match self {
+            Self::Keys(keys) => shape(keys, written),
+            _ => Self::FreeForm,
+        }
+    }
 }
 
 pub const TRANSPORTS: &[&str] = &["stdio", "http", "sse"];
@@ -153,7 +182,7 @@ const SKILLS: Key = key("skills", Shape::Texts, "The skills that it gets. Left o
 const HOOKS: Key = key("hooks", Shape::Texts, "The hooks that it gets. Left out, all that are for its agent.");
 const TEXTS: Key =
     key("instructions", Shape::Texts, "Its instructions, in order. Left out, all that are for its agent.");
-const CHOSEN_PROVIDER: Key = key("provider", Shape::Text, "The id of its provider. Left out, it has none.");
+const CHOSEN_PROVIDER: Key = key("provider", Shape::TextOrNone, "The id of its provider. Left out, it has none.");
 const SETTINGS: Key = key("settings", Shape::FreeForm, "Keys merged into the agent's main settings file as they are.");
 const EXCLUSIVE: Key = key("exclusive", Shape::Flag, "True removes servers, skills and hooks that nobody declared.");
 

@@ -3,9 +3,12 @@
 mod context;
 mod decode;
 mod duration;
+pub mod edit;
 mod kdl;
 mod keys;
+pub mod print;
 mod reference;
+mod schema;
 mod select;
 #[cfg(test)]
 mod tests;
@@ -15,6 +18,7 @@ mod types;
 
 pub use context::{Context, locate};
 pub use decode::{load, load_with, name_at};
+pub use schema::schema;
 pub use types::{Declared, Instructions, Manifest, Origin, Profile, Selection, SetFilter, SkillSpec, Targets, Warning};
 
 /// How many errors one run reports.

@@ -32,6 +32,20 @@ pub fn replace(out: &mut String, text: &str, mut expand: impl FnMut(&mut String,
     Ok(())
 }
 
+/// The text that [`replace`] turns into `literal`.
+pub fn escape(literal: &str) -> String {
+    let mut escaped = String::with_capacity(literal.len());
+    let mut rest = literal;
+    while let Some((before, after)) = rest.split_once("${") {
+        let dollars = before.len() - before.trim_end_matches('$').len() + 1;
+        escaped.push_str(before);
+        escaped.extend(std::iter::repeat_n('$', if dollars > 1 || is_ours(after) { dollars } else { 0 }));
+        escaped.push_str("${");
+        rest = after;
+    }
+    escaped + rest
+}
+
 /// Follows a shell command's quotes, so that a folder with a space in its name stays one word.
 #[derive(Default)]
 pub struct Quoting {

@@ -1,5 +1,6 @@
 //! The spanned tree that both syntaxes yield.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -79,6 +80,11 @@ pub fn is_curly_quote(c: char) -> bool {
     matches!(c, '“' | '”' | '„' | '‘' | '’' | '«' | '»')
 }
 
+pub fn malformed_native() -> Error {
+    Error::new("`native` takes an agent's name and its fields")
+        .with_help("write `native \"claude\" { … }`, or in TOML `native.claude = { … }`")
+}
+
 pub fn given_twice(key: &str, first: &Place) -> Error {
     Error::new(format!("`{}` is given twice", clipped(key)))
         .with_help(format!("join it with the one on line {}, or remove one", first.line()))
@@ -113,6 +119,13 @@ impl Node {
             Data::Labelled(entry) => Some(std::slice::from_ref(entry)),
             _ => self.entries(),
         }
+    }
+
+    /// The blocks that a keyword holds. In KDL an id alone is an empty block.
+    pub fn blocks(&self) -> Option<Cow<'_, [Entry]>> {
+        let Some(id) = self.scalar_text() else { return self.labelled().map(Cow::Borrowed) };
+        let node = Self { span: self.span.clone(), data: Data::Map(Vec::new()) };
+        Some(vec![Entry { key: id.into(), key_span: self.span.clone(), node }].into())
     }
 
     /// The items of a list, for which one value may stand.

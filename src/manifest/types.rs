@@ -63,6 +63,7 @@ pub enum Origin {
     /// An absolute path.
     Local(PathBuf),
     Git {
+        /// A relative folder starts at the file that holds it.
         url: String,
         reference: Option<String>,
         path: Option<String>,

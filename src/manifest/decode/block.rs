@@ -346,8 +346,7 @@ impl<'a> Block<'a> {
         let mut seen: Vec<(Agent, &Span)> = Vec::new();
         for (_, Entry { node, .. }) in self.entries.iter().filter(|(name, _)| *name == "native") {
             let Some(entries) = node.labelled() else {
-                let help = "write `native \"claude\" { … }`, or in TOML `native.claude = { … }`";
-                self.report(Error::new("`native` takes an agent's name and its fields").with_help(help), &node.span);
+                self.report(tree::malformed_native(), &node.span);
                 continue;
             };
             for Entry { key, key_span, node } in entries.iter().take_while(|_| !self.reader.is_full()) {

@@ -134,18 +134,9 @@ impl Decoder<'_> {
 
     fn blocks(&mut self, file: &Arc<SourceFile>, keyword: &'static str, kind: Kind, keys: &'static [Key], node: &Node) {
         let toml = tree::is_toml(&file.path);
-        if let (Some(id), false) = (node.scalar_text(), toml) {
-            let body = Node { span: node.span.clone(), data: Data::Map(Vec::new()) };
-            return self.block(
-                file,
-                keyword,
-                kind,
-                keys,
-                &Entry { key: id.into(), key_span: node.span.clone(), node: body },
-            );
-        }
         let is_block = |entry: &Entry| entry.node.entries().is_some();
-        match node.labelled().filter(|blocks| blocks.first().map_or(toml, is_block)) {
+        let blocks = node.blocks().filter(|_| !toml || node.entries().is_some());
+        match blocks.filter(|blocks| blocks.first().map_or(toml, is_block)) {
             Some(blocks) => blocks.iter().for_each(|entry| self.block(file, keyword, kind, keys, entry)),
             None => {
                 let form = if toml { format!("[{keyword}.ID]") } else { format!("{keyword} \"ID\" {{ … }}") };

@@ -34,7 +34,7 @@ fn origin(block: &Block) -> Option<Origin> {
 }
 
 fn git_url(block: &Block, node: &Node) -> Result<String> {
-    const SCHEMES: [&str; 5] = ["https", "http", "ssh", "git", "file"];
+    const SCHEMES: [&str; 6] = ["https", "http", "ssh", "git+ssh", "git", "file"];
     const HELP: &str =
         "write a URL (https, ssh, git or file), `owner/repo` for GitHub, or a folder that starts with `./`";
     let source = block.word("git", node)?;
@@ -45,12 +45,12 @@ fn git_url(block: &Block, node: &Node) -> Result<String> {
     if source.contains(char::is_control) {
         return refuse("a git source can't hold a control character");
     }
-    if source.starts_with('.') {
-        // It stays relative, so that the lock is the same on every machine.
-        return Ok(source);
-    }
-    if source.starts_with(['/', '~']) {
+    if block.below_home(&source)?.is_some() {
         return Ok(path_text(&block.resolve(&source)?)?.to_owned());
+    }
+    // A relative folder stays so, since the lock records it.
+    if source.starts_with(['.', '/']) {
+        return Ok(source);
     }
     if !secret::find(None, &source).is_empty() {
         block.credential("git", None, "take it out of the URL, and let git's credential helper supply it", &node.span);

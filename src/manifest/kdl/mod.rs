@@ -4,8 +4,9 @@
 
 mod cursor;
 mod string;
-mod syntax;
+pub mod syntax;
 mod word;
+pub mod write;
 
 use std::sync::Arc;
 
@@ -15,13 +16,13 @@ use crate::error::{Error, Result};
 use crate::model::SourceFile;
 
 /// The name of a child that is an item of a list.
-const ITEM: &str = "-";
+pub const ITEM: &str = "-";
 
 pub fn parse(file: &Arc<SourceFile>, slips: &mut Vec<Error>) -> Result<Vec<Entry>> {
     syntax::parse(file, slips)?.into_iter().map(|element| lower(file, element)).collect()
 }
 
-fn lower(file: &Arc<SourceFile>, element: Element) -> Result<Entry> {
+pub fn lower(file: &Arc<SourceFile>, element: Element) -> Result<Entry> {
     let Element { annotation, name, name_span, fields, children, .. } = element;
     let here = || place(file, &name_span);
     let (array, object) = match annotation.as_deref() {

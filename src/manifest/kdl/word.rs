@@ -6,7 +6,7 @@ use super::cursor::{Cursor, is_forbidden};
 use crate::error::{Error, Result};
 use crate::manifest::tree::{self, Data, Node, place};
 
-const KEYWORDS: [&str; 6] = ["true", "false", "null", "inf", "-inf", "nan"];
+pub const KEYWORDS: [&str; 6] = ["true", "false", "null", "inf", "-inf", "nan"];
 
 fn is_word_char(c: char) -> bool {
     !(c.is_whitespace() || matches!(c, '\\' | '/' | '(' | ')' | '{' | '}' | ';' | '[' | ']' | '"' | '#' | '='))

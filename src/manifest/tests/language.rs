@@ -189,6 +189,7 @@ fn git_sources_take_their_usual_forms() {
         ("git@example.com:a/b.git", "git@example.com:a/b.git"),
         ("FILE:///srv/a b", "file:///srv/a b"),
         ("~/b", "/home/a b/b"),
+        ("../b", "../b"),
     ] {
         let origin = Origin::Git { url: expected.into(), reference: None, path: None };
         assert_eq!(kdl(&format!("skill-set s git={written:?} path=\".\"")).skills[0].item.origin, origin);

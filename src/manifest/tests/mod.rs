@@ -1,7 +1,10 @@
 //! Tests through the module's own entry points.
 
+mod edits;
 mod language;
 mod mistakes;
+mod printing;
+mod reference;
 mod several_files;
 mod syntax;
 
@@ -78,4 +81,15 @@ fn meaning(manifest: &Manifest) -> Vec<String> {
     let all = items(&manifest.servers).chain(items(&manifest.skills)).chain(items(&manifest.hooks));
     let all = all.chain(items(&manifest.instructions)).chain(items(&manifest.providers)).chain(profiles);
     all.chain([manifest.name.clone()]).collect()
+}
+
+/// The same cases in every run. `PROPTEST_CASES` asks for more.
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let default = proptest::test_runner::Config::default();
+    let (rng_seed, cases) = (proptest::test_runner::RngSeed::Fixed(7), cases.max(default.cases));
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..default }
+}
+
+fn map(value: crate::model::Value) -> crate::model::Map {
+    serde_json::from_value(value).unwrap()
 }

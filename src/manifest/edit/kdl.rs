@@ -1,0 +1,264 @@
+//! Manifest edits in KDL.
+
+use std::sync::Arc;
+
+use super::lines::{Lines, Patch};
+use super::{Change, Target, names, unsafe_edit, with_text};
+use crate::error::Result;
+use crate::manifest::kdl::syntax::{self, Element, Field};
+use crate::manifest::kdl::write::{self, Writer, indented, is_simple};
+use crate::manifest::kdl::{ITEM, lower};
+use crate::manifest::keys::{self, Shape};
+use crate::manifest::tree::{Node, Span, spells};
+use crate::model::{Map, SourceFile, Value, value};
+
+/// After the last block of its sort, in that block's style, or else at the end.
+pub fn add(file: &Arc<SourceFile>, target: Target, keys: &Map) -> Result<String> {
+    let elements = syntax::parse(file, &mut Vec::new())?;
+    let Editor { lines, writer, .. } = Editor::new(file, &elements);
+    let sibling = elements.iter().rfind(|element| spells(&element.name, target.keyword));
+    let text = writer.block(target.keyword, Some(target.id), keys, sibling.map(has_properties));
+    let after_sibling = sibling.and_then(|sibling| lines.next_line(sibling.span.end));
+    let both_short =
+        after_sibling.and(sibling).is_some_and(|sibling| sibling.children.is_none()) && !text.contains('\n');
+    Ok(lines.apply(&[lines.insert_lines(after_sibling.unwrap_or(file.text.len()), "", &text, !both_short)]))
+}
+
+pub fn remove(file: &Arc<SourceFile>, target: Target) -> Result<String> {
+    let elements = syntax::parse(file, &mut Vec::new())?;
+    let lines = Lines(&file.text);
+    let (group, block) = find_block(&elements, target).ok_or_else(|| unsafe_edit(file, target))?;
+    let patch = match group {
+        Some(group) if children(group).len() > 1 => remove_element(lines, children(group), block),
+        _ => remove_element(lines, &elements, group.unwrap_or(block)),
+    };
+    Ok(lines.apply(&[patch]))
+}
+
+pub fn change(file: &Arc<SourceFile>, target: Target, step: &Change) -> Result<String> {
+    let elements = syntax::parse(file, &mut Vec::new())?;
+    let editor = Editor::new(file, &elements);
+    let block = find_block(&elements, target).map(|(_, block)| block);
+    let shape = Shape::Keys(keys::of_block(target.keyword));
+    let outcome =
+        block.and_then(|block| editor.change(block, shape, step, 0)).ok_or_else(|| unsafe_edit(file, target))?;
+    match outcome {
+        Outcome::Done(patches) => Ok(editor.lines.apply(&patches)),
+        Outcome::Cleared(patch) => change(&with_text(file, editor.lines.apply(&[patch])), target, step),
+    }
+}
+
+enum Outcome {
+    Done(Vec<Patch>),
+    /// Something that stood in the way is taken out, and the change is to be tried again.
+    Cleared(Patch),
+}
+
+struct Editor<'a> {
+    file: &'a Arc<SourceFile>,
+    lines: Lines<'a>,
+    writer: Writer<'a>,
+}
+
+impl<'a> Editor<'a> {
+    fn new(file: &'a Arc<SourceFile>, elements: &[Element]) -> Self {
+        let lines = Lines(&file.text);
+        let unit = elements.iter().find_map(|parent| {
+            let child = children(parent).first()?;
+            lines.indent(child.span.start).strip_prefix(lines.indent(parent.span.start)).filter(|unit| !unit.is_empty())
+        });
+        Self { file, lines, writer: unit.map_or_else(Writer::default, |unit| Writer { unit }) }
+    }
+
+    /// `parent` is the map, of that `shape`, that holds the key at `depth` of the change's path.
+    fn change(&self, parent: &Element, shape: Shape, step: &Change, depth: usize) -> Option<Outcome> {
+        let (path, value) = step;
+        let key = path.get(depth)?;
+        let shape = shape.of_child(key);
+        if matches!(shape, Shape::Native) {
+            return self.change_native(parent, step);
+        }
+        let child = children(parent).iter().find(|child| names(&child.name, path, depth));
+        if depth + 1 < path.len() {
+            return self.change(child?, shape, step, depth + 1);
+        }
+        let property =
+            parent.fields.iter().find(|field| field.name.as_ref().is_some_and(|(name, _)| names(name, path, depth)));
+        let simple = value.as_ref().and_then(|value| match value.as_array().map(Vec::as_slice) {
+            Some([only]) if shape.is_list() => Some(only).filter(|only| is_simple(only)),
+            _ => is_simple(value).then_some(value),
+        });
+        let patches = match (property, child, value, simple) {
+            (Some(property), _, _, Some(simple)) => vec![(property.value.span.clone(), write::scalar(simple))],
+            (Some(property), ..) => return Some(Outcome::Cleared(self.lines.remove_field(&field_span(property)))),
+            (_, Some(child), Some(value), _) => self.replace(child, value, shape),
+            (_, Some(child), None, _) => vec![self.remove_child(parent, child)],
+            (_, _, Some(value), Some(_)) if is_simple(value) && has_properties(parent) && parent.children.is_none() => {
+                let end = parent.fields.last()?.value.span.end;
+                vec![(end..end, format!(" {}", write::property(key, value)))]
+            }
+            (_, _, Some(value), _) if key == ITEM && parent.annotation.is_none() => {
+                let start = parent.span.start;
+                vec![(start..start, "(object)".into()), self.append(parent, &self.writer.node(key, value, shape))]
+            }
+            (_, _, Some(value), _) => vec![self.append(parent, &self.writer.node(key, value, shape))],
+            (None, None, None, _) => Vec::new(),
+        };
+        Some(Outcome::Done(patches))
+    }
+
+    /// A block has a `native` node for each agent, or one that holds them all.
+    fn change_native(&self, block: &Element, step: &Change) -> Option<Outcome> {
+        let (path, value) = step;
+        let mut natives = children(block).iter().filter(|child| child.name == "native");
+        let found = match path.as_slice() {
+            [_] => natives.next().map(|native| (None, native)),
+            _ => find_labelled(natives, |label| names(label, path, 1)),
+        };
+        let text = match (found, path.as_slice(), value) {
+            (Some((_, fields)), [_, _, _, ..], _) => return self.change(fields, Shape::FreeForm, step, 2),
+            (Some((group, old)), ..) => return Some(Outcome::Cleared(self.remove_child(group.unwrap_or(block), old))),
+            (None, _, None) => return Some(Outcome::Done(Vec::new())),
+            (None, [_, agent], Some(fields)) => self.writer.native(agent, fields),
+            (None, _, Some(agents)) => self.writer.member("native", agents, Shape::Native).join("\n"),
+        };
+        Some(Outcome::Done(vec![self.append(block, &text)]))
+    }
+
+    fn replace(&self, element: &Element, value: &Value, shape: Shape) -> Vec<Patch> {
+        let plain = element.children.is_none() && !has_properties(element);
+        let in_place = match (value, element.fields.as_slice()) {
+            (Value::Array(items), _) => self.replace_items(element, items, shape),
+            (_, [only]) if plain && element.annotation.is_none() && is_simple(value) => {
+                Some(vec![(only.value.span.clone(), write::scalar(value))])
+            }
+            _ => None,
+        };
+        in_place.unwrap_or_else(|| vec![self.overwrite(&element.span, &self.writer.node(&element.name, value, shape))])
+    }
+
+    /// Touches only the items that differ, so that the others keep their lines and comments.
+    fn replace_items(&self, element: &Element, new: &[Value], shape: Shape) -> Option<Vec<Patch>> {
+        let dashes = children(element);
+        let settled = shape.is_list() || new.len() > 1 || element.annotation.as_deref() == Some("array");
+        let as_arguments =
+            element.children.is_none() && !has_properties(element) && settled && new.iter().all(is_simple);
+        let as_dashes = element.fields.is_empty()
+            && !new.is_empty()
+            && !dashes.is_empty()
+            && dashes.iter().all(|child| child.name == ITEM && self.lines.line_start(child.span.start).is_some());
+        let old: Vec<(Span, Node)> = match (as_arguments, as_dashes) {
+            _ if element.annotation.as_deref() == Some("object") => return None,
+            (true, _) => element.fields.iter().map(|field| (field.value.span.clone(), field.value.clone())).collect(),
+            (_, true) => dashes
+                .iter()
+                .map(|child| Some((child.span.clone(), lower(self.file, child.clone()).ok()?.node)))
+                .collect::<Option<_>>()?,
+            _ => return None,
+        };
+        let key = |node: &Node| match node.scalar_text().filter(|_| shape.is_list()) {
+            Some(text) => Some(text.into()),
+            None => node.to_value(self.file, None, &|_, text, _| Ok(text.into())).ok(),
+        };
+        let old_keys: Vec<_> = old.iter().map(|(_, node)| key(node).as_ref().map(value::canonical)).collect();
+        let new_keys: Vec<_> = new.iter().map(|item| Some(value::canonical(item))).collect();
+        let spell = |item: &Value| if as_arguments { write::scalar(item) } else { self.writer.item(item) };
+
+        let mut patches = Vec::new();
+        let mut passed = 0;
+        for operation in similar::capture_diff_slices(similar::Algorithm::Myers, &old_keys, &new_keys) {
+            let gone = old.get(passed..passed + operation.old_range().len())?;
+            passed += gone.len();
+            if operation.tag() == similar::DiffTag::Equal {
+                continue;
+            }
+            let mut come = new.get(operation.new_range())?.iter().map(spell);
+            for (span, _) in gone {
+                patches.push(match come.next() {
+                    Some(text) => self.overwrite(span, &text),
+                    None if as_arguments => self.lines.remove_field(span),
+                    None => self.lines.remove_node(span, None),
+                });
+            }
+            let previous = passed.checked_sub(1).and_then(|index| old.get(index)).map(|(span, _)| span);
+            for text in come {
+                patches.push(if as_arguments {
+                    let end = previous.unwrap_or(&element.name_span).end;
+                    (end..end, format!(" {text}"))
+                } else {
+                    let first = old.first()?.0.start;
+                    let at = previous.map_or(self.lines.line_start(first), |span| self.lines.next_line(span.end))?;
+                    self.lines.insert_lines(at, self.lines.indent(first), &text, false)
+                });
+            }
+        }
+        Some(patches)
+    }
+
+    fn overwrite(&self, span: &Span, text: &str) -> Patch {
+        (span.clone(), indented(text, self.lines.indent(span.start)))
+    }
+
+    fn append(&self, parent: &Element, node: &str) -> Patch {
+        let outer = self.lines.indent(parent.span.start);
+        let braces = indented(&self.writer.braces(&[node.into()]), outer);
+        let Some(inside) = &parent.children else { return (parent.span.end..parent.span.end, format!(" {braces}")) };
+        let (open, close) = (inside.span.start + 1, inside.span.end - 1);
+        match (self.lines.line_start(close), inside.elements.last()) {
+            (Some(at), last) => {
+                let sibling = last.map(|last| last.span.start).filter(|&start| self.lines.line_start(start).is_some());
+                let indent =
+                    sibling.map_or(format!("{outer}{}", self.writer.unit), |start| self.lines.indent(start).into());
+                self.lines.insert_lines(at, &indent, node, false)
+            }
+            (None, Some(last)) => (last.span.end..last.span.end, format!("; {}", indented(node, outer))),
+            (None, None) if self.lines.slice(open..close).trim().is_empty() => (inside.span.clone(), braces),
+            (None, None) => (open..open, format!(" {};", indented(node, outer))),
+        }
+    }
+
+    /// Braces that this leaves empty go too, where properties remain to say that the parent is a map.
+    fn remove_child(&self, parent: &Element, child: &Element) -> Patch {
+        let patch = remove_element(self.lines, children(parent), child);
+        let emptied = parent.children.as_ref().map(|inside| &inside.span).filter(|span| {
+            [span.start + 1..patch.0.start, patch.0.end..span.end - 1]
+                .into_iter()
+                .all(|rest| self.lines.slice(rest).trim().is_empty())
+        });
+        emptied.filter(|_| has_properties(parent)).map_or(patch, |span| self.lines.remove_field(span))
+    }
+}
+
+fn remove_element(lines: Lines, siblings: &[Element], element: &Element) -> Patch {
+    let previous = siblings.iter().take_while(|sibling| sibling.span != element.span).last();
+    lines.remove_node(&element.span, previous.map(|previous| previous.span.end))
+}
+
+fn children(element: &Element) -> &[Element] {
+    element.children.as_ref().map_or(&[], |children| &children.elements)
+}
+
+fn has_properties(element: &Element) -> bool {
+    element.fields.iter().any(|field| field.name.is_some())
+}
+
+fn field_span(field: &Field) -> Span {
+    field.name.as_ref().map_or(field.value.span.start, |(_, span)| span.start)..field.value.span.end
+}
+
+/// A node, with the group that holds it where it is written `keyword { label { … } }`.
+type Found<'a> = (Option<&'a Element>, &'a Element);
+
+fn find_block<'a>(elements: &'a [Element], target: Target) -> Option<Found<'a>> {
+    find_labelled(elements.iter().filter(|element| spells(&element.name, target.keyword)), |id| id.trim() == target.id)
+}
+
+fn find_labelled<'a>(
+    mut elements: impl Iterator<Item = &'a Element>,
+    wanted: impl Fn(&str) -> bool,
+) -> Option<Found<'a>> {
+    elements.find_map(|element| match element.fields.iter().find(|field| field.name.is_none()) {
+        Some(label) => label.value.scalar_text().is_some_and(&wanted).then_some((None, element)),
+        None => children(element).iter().find(|child| wanted(&child.name)).map(|child| (Some(element), child)),
+    })
+}

@@ -1,0 +1,124 @@
+//! A file's blocks as written, in one form for both syntaxes.
+
+use std::sync::Arc;
+
+use super::{Target, with_text};
+use crate::error::{Error, Result};
+use crate::manifest::keys::{self, Key, Shape};
+use crate::manifest::tree::{self, Data, Entry, Node, place, spells};
+use crate::model::{Map, Place, SourceFile, Value};
+
+pub struct Outline {
+    pub file: Arc<SourceFile>,
+    /// Each block with its keyword, and each other top-level entry with none.
+    parts: Vec<(Option<&'static str>, Entry)>,
+}
+
+impl Outline {
+    /// Reads `text` in the syntax of `file`.
+    pub fn new(file: &SourceFile, text: &str) -> Result<Self> {
+        let (file, mut slips, mut parts) = (with_text(file, text.into()), Vec::new(), Vec::new());
+        let entries = tree::parse(&file, &mut slips)?;
+        Error::gather(slips)?;
+        for entry in entries {
+            let key = keys::find(keys::TOP, &entry.key).filter(|key| matches!(key.shape, Shape::Blocks(..)));
+            match key.map(|key| key.name).zip(entry.node.blocks()) {
+                Some((keyword, blocks)) => parts.extend(blocks.iter().map(|block| (Some(keyword), block.clone()))),
+                None => parts.push((None, entry)),
+            }
+        }
+        Ok(Self { file, parts })
+    }
+
+    pub fn ids<'a>(&'a self, keyword: &'a str) -> impl Iterator<Item = (&'a str, Place)> {
+        let blocks = self.parts.iter().filter(move |(of, _)| *of == Some(keyword));
+        blocks.map(|(_, block)| (block.key.trim(), place(&self.file, &block.key_span)))
+    }
+
+    pub fn written(&self, target: Target) -> Result<Option<Map>> {
+        let block = self.parts.iter().find(|part| is_target(part, target));
+        block.map(|(_, block)| self.read(keys::of_block(target.keyword), &block.node)).transpose()
+    }
+
+    /// `keys` as [`written`](Self::written) would give them.
+    pub fn normal(&self, keyword: &str, keys: &Map) -> Result<Map> {
+        self.read(keys::of_block(keyword), &node(&keys.clone().into()))
+    }
+
+    pub fn equals_apart_from(&self, other: &Self, target: Target) -> bool {
+        let [ours, theirs] = [self, other].map(|outline| {
+            let mut parts: Vec<_> = outline.parts.iter().filter(|part| !is_target(part, target)).collect();
+            // In TOML a keyword stands where its first block does.
+            parts.sort_by_key(|(keyword, _)| *keyword);
+            parts
+        });
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.0 == b.0 && same_entry(&a.1, &b.1))
+    }
+
+    fn read(&self, keys: &'static [Key], body: &Node) -> Result<Map> {
+        let mut map = Map::new();
+        for Entry { key, key_span, node } in body.entries().unwrap_or_default() {
+            let name = keys::find(keys, key).map_or(key.as_str(), |key| key.name);
+            let value = match (keys::shape(keys, key), node.items(), node.labelled()) {
+                (Shape::Native, _, Some(agents)) => {
+                    for Entry { key: agent, node, .. } in agents {
+                        let path = [name.to_owned(), agent.trim().to_ascii_lowercase()];
+                        crate::model::value::set(&mut map, &path, self.value(node)?);
+                    }
+                    continue;
+                }
+                (Shape::Native, ..) => return Err(tree::malformed_native().at(&place(&self.file, key_span))),
+                (Shape::Keys(keys), _, Some(_)) => self.read(keys, node)?.into(),
+                (Shape::ScalarMap, _, Some(entries)) => {
+                    entries.iter().map(|entry| Ok((&entry.key, self.text(&entry.node)?))).collect::<Result<_>>()?
+                }
+                (Shape::FreeForm, _, Some([])) => Map::new().into(),
+                (shape, Some(items), _) if shape.is_list() || items.is_empty() => {
+                    items.iter().map(|item| self.text(item)).collect::<Result<_>>()?
+                }
+                _ => self.value(node)?,
+            };
+            map.insert(name.into(), value);
+        }
+        Ok(map)
+    }
+
+    fn text(&self, node: &Node) -> Result<Value> {
+        node.scalar_text().map_or_else(|| self.value(node), |text| Ok(text.into()))
+    }
+
+    fn value(&self, node: &Node) -> Result<Value> {
+        node.to_value(&self.file, None, &|_, text, _| Ok(text.into()))
+    }
+}
+
+fn is_target((keyword, block): &(Option<&str>, Entry), target: Target) -> bool {
+    keyword.is_some_and(|keyword| spells(target.keyword, keyword)) && block.key.trim() == target.id
+}
+
+fn node(value: &Value) -> Node {
+    let entry = |(key, value): (&String, _)| Entry { key: key.clone(), key_span: 0..0, node: node(value) };
+    let data = match value {
+        Value::Null => Data::Null,
+        Value::Bool(value) => Data::Bool(*value),
+        Value::Number(number) => Data::Number(number.to_string(), Some(number.clone())),
+        Value::String(text) => Data::Text(text.clone()),
+        Value::Array(items) => Data::List(items.iter().map(node).collect()),
+        Value::Object(map) => Data::Map(map.iter().map(entry).collect()),
+    };
+    Node { span: 0..0, data }
+}
+
+fn same_entry(a: &Entry, b: &Entry) -> bool {
+    a.key == b.key && same_node(&a.node, &b.node)
+}
+
+/// Equality in which spans don't count.
+fn same_node(a: &Node, b: &Node) -> bool {
+    match (&a.data, &b.data) {
+        (Data::List(a), Data::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_node(a, b)),
+        (Data::Map(a), Data::Map(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_entry(a, b)),
+        (Data::Labelled(a), Data::Labelled(b)) => same_entry(a, b),
+        (a, b) => a == b,
+    }
+}
