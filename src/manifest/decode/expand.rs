@@ -87,7 +87,10 @@ impl Reader<'_> {
     }
 
     fn variable_names(&self) -> Vec<&String> {
-        let mut names: Vec<_> = self.variables.defaults.keys().filter(|_| !self.is_full()).collect();
+        // A block for another machine may miss any number of variables, and each search compares every name.
+        const MOST_COMPARED: usize = 200;
+        let defaults = &self.variables.defaults;
+        let mut names: Vec<_> = defaults.keys().take_while(|_| defaults.len() <= MOST_COMPARED).collect();
         names.sort();
         names
     }

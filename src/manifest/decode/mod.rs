@@ -96,7 +96,8 @@ impl Decoder<'_> {
     fn file(&mut self, Parsed { file, entries }: &Parsed) {
         let included = file.path != self.manifest.path;
         let mut once: HashMap<&str, Place> = HashMap::new();
-        for entry in entries {
+        let reader = self.reader;
+        for entry in entries.iter().take_while(|_| !reader.is_full()) {
             let here = place(file, &entry.key_span);
             let Some(key) = self.reader.known(keys::TOP, entry, file, "a manifest") else { continue };
             if matches!(key.name, "name" | "project")

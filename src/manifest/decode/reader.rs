@@ -14,6 +14,9 @@ use crate::manifest::tree::{Entry, clipped, place};
 use crate::manifest::{Context, MOST_ERRORS, Warning};
 use crate::model::{Place, SourceFile};
 
+/// An error's file, offset and message. Through `extends`, one mistake can be met many times.
+type Fingerprint = (Option<(usize, usize)>, String);
+
 pub struct Reader<'a> {
     pub context: &'a Context,
     /// The main file's folder.
@@ -26,7 +29,7 @@ pub struct Reader<'a> {
     spent: Cell<u64>,
     errors: RefCell<Vec<Error>>,
     warnings: RefCell<Vec<Warning>>,
-    reported: RefCell<HashSet<(Option<(usize, usize)>, String)>>,
+    reported: RefCell<HashSet<Fingerprint>>,
 }
 
 impl<'a> Reader<'a> {

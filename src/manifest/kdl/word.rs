@@ -2,7 +2,7 @@
 
 use serde_json::Number;
 
-use super::cursor::{Cursor, is_forbidden};
+use super::cursor::Cursor;
 use crate::error::{Error, Result};
 use crate::manifest::tree::{self, Data, Node, place};
 
@@ -10,7 +10,6 @@ pub const KEYWORDS: [&str; 6] = ["true", "false", "null", "inf", "-inf", "nan"];
 
 fn is_word_char(c: char) -> bool {
     !(c.is_whitespace() || matches!(c, '\\' | '/' | '(' | ')' | '{' | '}' | ';' | '[' | ']' | '"' | '#' | '='))
-        && !is_forbidden(c)
 }
 
 fn starts_as_number(word: &str) -> bool {

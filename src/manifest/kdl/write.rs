@@ -76,7 +76,7 @@ impl Writer<'_> {
     fn list(&self, head: &str, items: &[Value], shape: Shape) -> String {
         let words: Option<Vec<String>> = items.iter().map(|item| is_simple(item).then(|| scalar(item))).collect();
         let fits = |words: &Vec<String>| head.len() + words.iter().map(|word| word.len() + 1).sum::<usize>() <= WIDTH;
-        let Some(words) = words.filter(|words| shape.is_list() || fits(words)) else {
+        let Some(words) = words.filter(|words| shape.is_list() || words.len() < 2 || fits(words)) else {
             return format!("{head} {}", self.braces(&items.iter().map(|item| self.item(item)).collect::<Vec<_>>()));
         };
         let mut text = if words.len() < 2 && !shape.is_list() { format!("(array){head}") } else { head.into() };

@@ -142,6 +142,7 @@ fn input_past_the_limits_gets_a_short_answer() {
         ("kdl", "a /-{".repeat(40) + &"}".repeat(40)),
         ("kdl", "}".repeat(200_000)),
         ("kdl", "/*".repeat(200_000)),
+        ("kdl", "name a\n".repeat(20_000)),
         ("kdl", "a true\n".repeat(20_000)),
         ("kdl", "a ".to_owned() + &"${}".repeat(100_000)),
         ("kdl", format!("{long} 1; profile p agent={long} skills={long}")),

@@ -119,6 +119,13 @@ proptest! {
 }
 
 #[test]
+fn an_empty_list_under_a_long_key_stays_a_list() {
+    let settings = map(json!({"k".repeat(200): []}));
+    let blocks = [block("profile", "p", map(json!({"agent": "claude", "settings": settings})))];
+    assert_eq!(profiles(&kdl(&print::manifest(false, "", None, &blocks)))[0].selection.settings, settings);
+}
+
+#[test]
 fn a_printed_manifest_is_tidy() {
     let server = json!({"command": "npx", "args": ["-y", "a"], "env": {"K": "${K}"}, "native": {"codex": {"only": ["a"], "n": null}}});
     let blocks = [
