@@ -78,18 +78,21 @@ fn explain(file: &Arc<SourceFile>, cause: &TomlError) -> Error {
         tree::too_deep()
     } else if unquoted().any(tree::is_curly_quote) {
         tree::curly_quotes()
-    } else if let Some(space) = unquoted().find(|c| c.is_whitespace() && !c.is_ascii()) {
-        Error::new(format!("this line holds an unusual space (U+{:04X})", u32::from(space)))
-            .with_help("type an ordinary space in its place")
+    } else if let Some(error) = tree::unusual_space(unquoted()) {
+        error
     } else {
         let help = if message.contains("escape") || message.contains("unicode") {
             "write `\\\\` for a backslash, or put the text in 'single quotes'"
         } else if ["true", "false"].iter().any(|known| word.eq_ignore_ascii_case(known)) {
             "write `true` or `false`, in lower case"
+        } else if message.contains("carriage return") {
+            "save the file with LF or CRLF line ends"
+        } else if line.starts_with("```") {
+            "remove this Markdown fence"
         } else if line.trim_start().starts_with("//") {
             "a comment starts with `#` in TOML"
         } else {
-            "write `key = \"text\"`, with quotes around text and around a key that isn't a plain word"
+            "write each line as `name = \"text\"`; text needs quotes, and so does a name that isn't a plain word"
         };
         Error::new(format!("this is not valid TOML: {}", tree::clipped(message))).with_help(help)
     };

@@ -76,6 +76,13 @@ pub fn curly_quotes() -> Error {
     Error::new("these are curly quotes").with_help("type straight ones: \"text\"")
 }
 
+/// Text copied from a web page often has a no-break space, which looks like any other.
+pub fn unusual_space(mut text: impl Iterator<Item = char>) -> Option<Error> {
+    let space = text.find(|c| c.is_whitespace() && !c.is_ascii())?;
+    let error = Error::new(format!("this line holds an unusual space (U+{:04X})", u32::from(space)));
+    Some(error.with_help("type an ordinary space in its place"))
+}
+
 pub fn is_curly_quote(c: char) -> bool {
     matches!(c, '“' | '”' | '„' | '‘' | '’' | '«' | '»')
 }

@@ -9,7 +9,7 @@ use super::block::Block;
 use super::expand::{folder_of, path_text};
 use crate::error::{Error, Result};
 use crate::manifest::keys;
-use crate::manifest::tree::{Entry, Node, clipped, given_twice, place};
+use crate::manifest::tree::{Entry, Node, clipped, given_twice, place, unusual_space};
 use crate::model::{Metadata, Piece, Remote, RemoteKind, Server, Stdio, Template, Transport};
 
 const STDIO_KEYS: [&str; 4] = ["command", "args", "env", "cwd"];
@@ -168,6 +168,9 @@ fn header(name: &str, value: &str) -> Result<String> {
     }
     if value.contains(['\r', '\n']) {
         return Err(Error::new("a header's value can't hold a line break").with_help("put it on one line"));
+    }
+    if let Some(error) = unusual_space(value.chars()) {
+        return Err(error);
     }
     Ok(name.to_ascii_lowercase())
 }

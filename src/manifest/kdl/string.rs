@@ -73,7 +73,10 @@ fn dedent(body: &str) -> Result<String, Fault> {
     let body = body.replace("\r\n", "\n");
     let mut lines = body.split(is_newline);
     let (Some(""), Some(indent)) = (lines.next(), lines.next_back()) else {
-        return Err(("nothing may follow the opening `\"\"\"` on its line", "start the text on the next line"));
+        return Err((
+            "nothing may follow the opening `\"\"\"` on its line",
+            "remove any spaces after it, and start the text on the next line",
+        ));
     };
     if !indent.chars().all(is_space) {
         return Err(("the closing `\"\"\"` needs a line of its own", "move it to the next line"));

@@ -88,7 +88,7 @@ impl Cursor<'_> {
         loop {
             let mut spaced = self.skip_space()?;
             if element.span.end == element.name_span.end && self.peek() == Some('=') {
-                let help = "write `key \"value\"`; `key=\"value\"` belongs on the line of its block's name";
+                let help = "write `name \"text\"`; `name=\"text\"` belongs on its block's first line";
                 self.slip(self.error(self.here(), "a key on a line of its own takes no `=`", help))?;
                 self.eat("=");
                 self.skip_space()?;
@@ -175,7 +175,7 @@ impl Cursor<'_> {
             Some('[' | ']') => {
                 ("a square bracket", "KDL has none: write a list as `args \"a\" \"b\"`; TOML needs a .toml file")
             }
-            Some(':') => ("a colon", "write `key \"value\"`, with nothing but a space between them"),
+            Some(':') => ("a colon", "write `name \"text\"`, with nothing but a space between them"),
             Some('{') => ("`{`", "put it on the same line as the block's name"),
             Some(';') => ("`;`", "remove it"),
             Some('"' | '#') => ("a quote or `#`", "check the quotes on this line; inside text, write `\\\"` for one"),

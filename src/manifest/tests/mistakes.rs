@@ -9,7 +9,7 @@ fn assert_each_is_named(syntax: &str, cases: &[(&str, &str, &str)]) {
             let said = load_text(syntax, text).err().as_ref().map(told).unwrap_or_default();
             let errors = said.lines().filter(|line| !line.contains("first declared here")).count();
             let is_named = said.starts_with(&format!("agent-box.{syntax}:{place}: ")) && said.contains(words);
-            (!is_named || errors != 1).then(|| format!("{text}\n    {said}"))
+            (!is_named || errors != 1 || said.contains(crate::secret::MASK)).then(|| format!("{text}\n    {said}"))
         })
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -39,6 +39,7 @@ fn slips_in_kdl() {
             ("name r\"a\"", "1:6", "KDL 1"),
             ("name \"C:\\Users\"", "1:6", "raw string"),
             ("name \"a\u{202e}\"", "1:8", "U+202E"),
+            ("name \"\"\" \n a\n \"\"\"", "1:6", "spaces after it"),
             ("# note", "1:1", "`//`"),
             ("skill a {\n", "1:9", "never closed"),
             ("skill a path=a { path b }", "1:18", "given twice"),
@@ -89,6 +90,7 @@ fn mistakes_in_meaning() {
             ("mcp-server a url=\"https://a\" { headers A=a a=a }", "1:44", "given twice"),
             ("mcp-server a url=\"https://a\" { headers { \"A: b\" c } }", "1:42", "header's name"),
             ("mcp-server a command=x { env { \"A=b\" } }", "1:32", "variable's name"),
+            ("mcp-server a url=\"https://a\" { headers A=\"a\u{a0}b\" }", "1:40", "U+00A0"),
             ("mcp-server a command=\" \"", "1:22", "empty"),
             ("mcp-server a command=\"${A:-b}\"", "1:22", "`$${`"),
             ("vars root=a; mcp-server a command=\"${var.rot}\"", "1:35", "`root`"),
