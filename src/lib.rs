@@ -3,6 +3,9 @@
 mod agent;
 mod document;
 mod error;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 mod launch;
 mod limits;
 mod manifest;

@@ -111,7 +111,7 @@ fn collect_traits(value: &Value, keys: &DefaultHasher, traits: &mut Vec<u64>) {
     };
     match value {
         Value::Object(map) => map.iter().for_each(|(key, inner)| collect_traits(inner, &with(key), traits)),
-        Value::Array(items) => items.iter().for_each(|item| collect_traits(item, keys, traits)),
+        Value::Array(items) => items.iter().for_each(|item| collect_traits(item, &with("[]"), traits)),
         scalar => traits.push(with(&canonical(scalar)).finish()),
     }
 }

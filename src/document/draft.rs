@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::change::Change;
 use super::source::{Source, strip_break};
-use super::{Edited, Splice, Vacancies};
+use super::tree::Member;
+use super::{Edited, Splice, Vacancies, comments};
 
 pub struct Draft<'t> {
     pub source: Source<'t>,
@@ -37,14 +38,24 @@ impl<'t> Draft<'t> {
         self.replace(span, "");
     }
 
-    /// Deletes the lines of `span`, but for a `#` comment that follows it.
-    pub fn delete_lines(&mut self, span: Range<usize>) {
-        let next = self.source.skip_blanks(span.end);
-        if self.source.after(next).starts_with('#') {
-            self.delete(span.start..next);
+    /// Deletes the lines of `span`. The `comments` in it, and one that follows it, get a line each.
+    pub fn delete_lines(&mut self, span: Range<usize>, comments: &[&str]) {
+        let (source, indent) = (self.source, self.source.indent(span.start).unwrap_or_default());
+        let (start, next) = (source.line_start(span.start), source.skip_blanks(span.end));
+        let kept = self.lines(indent, comments);
+        if source.after(next).starts_with('#') {
+            self.replace(start..next, kept + indent);
         } else {
-            self.delete(self.source.line_start(span.start)..self.source.line_end(span.end));
+            self.replace(start..source.line_end(span.end), kept);
         }
+    }
+
+    pub fn delete_member_lines(&mut self, member: &Member) {
+        self.delete_lines(member.span(), &comments::inside(self.source, member));
+    }
+
+    pub fn lines(&self, indent: &str, texts: &[&str]) -> String {
+        texts.iter().flat_map(|text| [indent, text, self.eol]).collect()
     }
 
     /// Deletes the line above that of `at`, if it is blank and begins no earlier than `floor`.

@@ -5,6 +5,7 @@
 
 mod align;
 mod change;
+mod comments;
 mod draft;
 mod fault;
 mod flow;
@@ -15,6 +16,8 @@ mod splice;
 mod tests;
 mod toml;
 mod tree;
+#[cfg(any(test, fuzzing))]
+pub mod trial;
 mod verify;
 mod yaml;
 
@@ -133,12 +136,7 @@ impl<'a> Document<'a> {
         }
         if is_unended {
             let ended = draft.source;
-            draft.drop_final_break(|end| {
-                let ends_there = |node: &Node| ended.line_end(node.span.end) == end;
-                let mut find =
-                    |node: &Node| (matches!(node.kind, Kind::BlockScalar(_)) && ends_there(node)).then_some(());
-                self.root.find_map(&mut find).is_some()
-            });
+            draft.drop_final_break(|end| yaml::holds_break(ended, &self.root, end));
         }
         Ok(draft.finish())
     }

@@ -80,13 +80,16 @@ impl<'t> Source<'t> {
         at + rest.len() - rest.trim_start_matches(BLANKS).len()
     }
 
+    pub fn skip_whitespace(self, at: usize) -> usize {
+        let rest = self.after(at);
+        at + rest.len() - rest.trim_start_matches(WHITESPACE).len()
+    }
+
     /// Skips whitespace and `#` comments.
     pub fn skip_trivia(self, mut at: usize) -> usize {
         loop {
-            let rest = self.after(at);
-            let trimmed = rest.trim_start_matches(WHITESPACE);
-            at += rest.len() - trimmed.len();
-            if !trimmed.starts_with('#') {
+            at = self.skip_whitespace(at);
+            if !self.after(at).starts_with('#') {
                 return at;
             }
             at = self.line_end(at);

@@ -6,6 +6,7 @@ mod tokens;
 pub use self::style::{Style, needs_escape, quoted};
 use self::tokens::Tokens;
 use super::change::{Added, Change, Fate, Inside};
+use super::comments;
 use super::draft::Draft;
 use super::source::{Source, WHITESPACE};
 use super::tree::{Form, Kind, Member, is_collection};
@@ -27,10 +28,9 @@ pub fn edit(draft: &mut Draft, change: &Change, style: &Style) {
 
 /// Whether the change leaves neither a member nor a comment.
 pub fn leaves_only_brackets(source: Source, change: &Change) -> bool {
-    change
-        .inside
-        .as_ref()
-        .is_some_and(|inside| inside.leaves_nothing() && !Items::of(inside).tokens(source, change).has_comment())
+    change.inside.as_ref().is_some_and(|inside| {
+        inside.leaves_nothing() && comments::among(source, change.node.span.clone(), change.node.members()).is_empty()
+    })
 }
 
 fn edit_inside(draft: &mut Draft, change: &Change, inside: &Inside, style: &Style) {
@@ -39,14 +39,17 @@ fn edit_inside(draft: &mut Draft, change: &Change, inside: &Inside, style: &Styl
         return restore(draft, change, style);
     }
     let items = Items::of(inside);
-    let mut tokens = items.tokens(source, change);
+    let mut tokens =
+        Tokens::new(source, &span, items.old.iter().map(|(member, fate)| (member.span(), fate.is_removal())));
     let mut inner = tokens.inner_style(style, is_map);
     if let Some((last, _)) = items.old.last().filter(|_| is_map) {
         inner.follow_colon(source.before(last.mark), source.after(last.mark));
     }
 
     for (number, (member, fate)) in items.old.iter().enumerate() {
-        if let Fate::Change(change) = fate {
+        if fate.is_removal() {
+            tokens.keep_comments(number, &comments::inside(source, member), style);
+        } else if let Fate::Change(change) = fate {
             // YAML lets a key stand with no value, and even with no colon.
             if member.value.span.is_empty() {
                 draft.insert(member.mark, if source.before(member.mark).ends_with(':') { " " } else { ": " });
@@ -125,9 +128,5 @@ impl<'c> Items<'c> {
         } else {
             self.old.push((member, fate));
         }
-    }
-
-    fn tokens<'t>(&self, source: Source<'t>, change: &Change) -> Tokens<'t> {
-        Tokens::new(source, &change.node.span, self.old.iter().map(|(member, fate)| (member.span(), fate.is_removal())))
     }
 }

@@ -210,6 +210,21 @@ impl<'t> Tokens<'t> {
         }
     }
 
+    /// Puts the comments from inside item number `number` before it, each ending a line.
+    pub fn keep_comments(&mut self, number: usize, comments: &[&str], outer: &Style) {
+        let Some(&item) = self.items.get(number).filter(|_| !comments.is_empty()) else { return };
+        let own_indent = self.source.indent(self.offset(item));
+        let indent = own_indent.map_or_else(|| outer.deeper().indent, str::to_owned);
+        let next_line = [(Class::Break, outer.eol), (Class::Space, indent.as_str())];
+        if own_indent.is_none() && self.skip_back(item, |class| class == Class::Space) == item {
+            self.add(item, [(Class::Space, " ")]);
+        }
+        for comment in comments {
+            self.add(item, [(Class::LineComment, comment)]);
+            self.add(item, next_line);
+        }
+    }
+
     /// Adds the first items. `expands` says whether they would take a line each in a new collection.
     pub fn fill(&mut self, draft: &mut Draft, outer: &Style, expands: bool, pad: &str, spell: &Spell) {
         let past_comments = self.skip_back(self.tokens.len(), |class| !class.is_comment());

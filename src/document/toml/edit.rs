@@ -1,7 +1,8 @@
 //! Edits TOML tables, writing each new one as its neighbours are written: under a header, dotted or inline.
 
-use super::sections::{Sections, is_statement, section, sections, statements};
+use super::sections::{Sections, headed_tables, is_statement, section, sections, statements};
 use crate::document::change::{Change, Fate, Inside};
+use crate::document::comments;
 use crate::document::draft::Draft;
 use crate::document::flow::{self, Style};
 use crate::document::tree::{Form, Kind, Member, Node};
@@ -126,14 +127,16 @@ impl<'t> Editor<'_, 't> {
 
     fn remove(&mut self, member: &Member) {
         if is_statement(member) {
-            return self.draft.delete_lines(member.span());
+            return self.draft.delete_member_lines(member);
         }
         if member.value.form() == Some(Form::Dotted) {
-            statements(&member.value).iter().for_each(|statement| self.draft.delete_lines(statement.span()));
+            statements(&member.value).iter().for_each(|statement| self.draft.delete_member_lines(statement));
         }
-        for section in sections(&member.value) {
-            self.draft.delete_blank_above(section.start, 0);
-            self.draft.delete_lines(section);
+        for table in headed_tables(&member.value) {
+            let span = section(table);
+            let comments = comments::among(self.draft.source, table.span.end..span.end, statements(table));
+            self.draft.delete_blank_above(span.start, 0);
+            self.draft.delete_lines(span, &comments);
         }
     }
 
@@ -144,7 +147,7 @@ impl<'t> Editor<'_, 't> {
             Some(Form::Absent) => self.draft.delete_blank_above(first.start, 0),
             Some(Form::Header) if change.vacancy == Some(NO_HEADER) && !inside.leaves_nothing() => {
                 self.draft.delete_blank_above(change.node.span.start, 0);
-                self.draft.delete_lines(change.node.span.clone());
+                self.draft.delete_lines(change.node.span.clone(), &[]);
             }
             _ => {}
         }

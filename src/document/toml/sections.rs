@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::document::draft::{Draft, Patch};
 use crate::document::source::Source;
-use crate::document::tree::{Form, Kind, Member, Node};
+use crate::document::tree::{Form, Member, Node};
 
 /// Whether `member` is a `key = value` line.
 pub fn is_statement(member: &Member) -> bool {
@@ -32,17 +32,19 @@ pub fn section(table: &Node) -> Range<usize> {
     table.span.start..statements(table).last().map_or(table.span.end, |last| last.value.span.end)
 }
 
-/// The sections of `node` and of the tables inside it, in the order of the text.
-pub fn sections(node: &Node) -> Vec<Range<usize>> {
+/// Those of `node` and the tables inside it that have a header, in the order of the text.
+pub fn headed_tables(node: &Node) -> Vec<&Node> {
     let mut found = Vec::new();
     node.find_map(&mut |node| {
-        if matches!(node.kind, Kind::Map(Form::Header, _)) {
-            found.push(section(node));
-        }
+        found.extend((node.form() == Some(Form::Header)).then_some(node));
         None::<()>
     });
-    found.sort_by_key(|span| span.start);
+    found.sort_by_key(|table| table.span.start);
     found
+}
+
+pub fn sections(node: &Node) -> Vec<Range<usize>> {
+    headed_tables(node).into_iter().map(section).collect()
 }
 
 pub struct Sections<'t> {

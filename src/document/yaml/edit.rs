@@ -1,7 +1,9 @@
 //! Edits YAML's block collections by whole lines.
 
+use super::block_scalar::{keeps_blank_lines, last_block_scalar, takes_final_break};
 use super::print::{Printer, block_scalar, column};
 use crate::document::change::{Added, Change, Fate, Inside};
+use crate::document::comments;
 use crate::document::draft::Draft;
 use crate::document::fault::{Fault, Outcome};
 use crate::document::flow::{self, Style};
@@ -42,8 +44,9 @@ impl Editor<'_, '_> {
             }
         }
         let mut first_added = usize::MAX;
+        let gap = if self.is_spaced(node.members()) { self.draft.eol } else { "" };
         for run in inside.added.chunk_by(|a, b| a.index == b.index) {
-            first_added = first_added.min(self.insert(node, inside, run, printer)?);
+            first_added = first_added.min(self.insert(node, inside, run, gap, printer)?);
         }
         self.remove(node, &inside.fates.iter().map(|(_, fate)| fate.is_removal()).collect::<Vec<_>>(), first_added);
         Ok(())
@@ -66,6 +69,8 @@ impl Editor<'_, '_> {
         if is_block && !follows_mark {
             head = member.mark..member.mark;
             self.remove(node, &vec![true; node.members().len()], usize::MAX);
+        } else if is_block {
+            self.keep_comments(member);
         } else if matches!(node.kind, Kind::BlockScalar(_)) {
             let header = old.find(['|', '>']).unwrap_or_default();
             head.end = head.start + header + old[header..].find(WHITESPACE).unwrap_or(old.len() - header);
@@ -85,7 +90,7 @@ impl Editor<'_, '_> {
         let gap = if head.is_empty() { " " } else { "" };
         let style = Style { indent: " ".repeat(column(source, member.start)), ..self.style.clone() };
         let text = match change.inside.as_ref().and(change.empty_text(Syntax::Yaml)) {
-            _ if node.form() == Some(Form::Flow) && is_collection(change.wanted) => {
+            _ if node.form() == Some(Form::Flow) && (change.inside.is_some() || is_collection(change.wanted)) => {
                 flow::edit(self.draft, change, &style);
                 return Ok(());
             }
@@ -106,7 +111,7 @@ impl Editor<'_, '_> {
     }
 
     /// Adds members that stand together, and says how many of the old ones precede them.
-    fn insert(&mut self, node: &Node, inside: &Inside, run: &[Added], printer: Printer) -> Outcome<usize> {
+    fn insert(&mut self, node: &Node, inside: &Inside, run: &[Added], gap: &str, printer: Printer) -> Outcome<usize> {
         let (source, members) = (self.source, node.members());
         let (Some(first), Some(&Added { mut index, .. })) = (members.first(), run.first()) else { return Ok(0) };
         if let Some((last, fate)) = inside.fates.last().filter(|_| index == members.len())
@@ -120,14 +125,14 @@ impl Editor<'_, '_> {
             index -= 1;
         }
         let indent = column(source, first.start);
-        let gap = if self.is_spaced(members) { self.draft.eol } else { "" };
+
         let lines =
             run.iter().map(|added| printer.member(added.key, added.value, indent)).collect::<Vec<_>>().join(gap);
 
         match index.checked_sub(1).and_then(|previous| inside.fates.get(previous)) {
             Some((previous, _)) => {
                 let follows_member = inside.fates.iter().take(index).rev().any(|(_, fate)| !fate.is_removal());
-                let gap = if follows_member && !self.keeps_blank_lines(&previous.value) { gap } else { "" };
+                let gap = if follows_member { gap } else { "" };
                 self.draft.insert(self.end_with_comments(previous, indent), [gap, &lines].concat());
             }
             None if source.indent(first.start).is_some() => {
@@ -145,12 +150,12 @@ impl Editor<'_, '_> {
         let leading = doomed.iter().take_while(|&&is_doomed| is_doomed).count();
         let heir = members.get(leading).filter(|_| leading > 0 && first_added > leading);
         let shares_line = members.first().is_some_and(|first| source.indent(first.start).is_none());
-        let gap = |pair: &[Member]| pair[0].value.span.end..pair[1].start;
+
         // The first member that stays moves up to the dash, where no comment is in the way.
-        let moves_up = shares_line && members.windows(2).take(leading).all(|pair| source.is_blank(gap(pair)));
+        let moves_up = |span| shares_line && comments::among(source, span, &members[..leading]).is_empty();
         let mut from = 0;
         match (members.first(), heir) {
-            (Some(first), Some(heir)) if moves_up => {
+            (Some(first), Some(heir)) if moves_up(first.start..heir.start) => {
                 self.draft.delete(first.start..heir.start);
                 from = leading;
             }
@@ -166,13 +171,45 @@ impl Editor<'_, '_> {
             if index == 0 && shares_line {
                 let dash_end = source.start() + source.before(member.start).trim_end_matches(BLANKS).len();
                 self.draft.delete(dash_end..member.value.span.end);
+                self.keep_comments(member);
                 continue;
             }
             if let Some(previous) = index.checked_sub(1).and_then(|previous| members.get(previous)) {
                 self.draft.delete_blank_above(member.start, source.line_end(previous.value.span.end));
             }
-            self.draft.delete_lines(member.span());
+            self.draft.delete_member_lines(member);
         }
+        for (index, pair) in members.windows(2).enumerate().filter(|(index, _)| !doomed[*index] && doomed[index + 1]) {
+            if let Some(scalar) =
+                last_block_scalar(&pair[0].value).filter(|it| source.is_blank(it.span.end..pair[1].start))
+            {
+                let run = members.iter().zip(doomed).skip(index + 1).take_while(|(_, is_doomed)| **is_doomed);
+                run.for_each(|(member, _)| self.fence_off(scalar, member));
+            }
+        }
+    }
+
+    /// Keeps the blank lines and the comment below a removed member from joining the block scalar above it.
+    fn fence_off(&mut self, scalar: &Node, removed: &Member) {
+        let source = self.source;
+        let below = source.line_end(removed.value.span.end);
+        let next = source.skip_whitespace(below);
+        if keeps_blank_lines(source, scalar) {
+            self.draft.delete(below..source.line_start(next));
+        }
+        let indent = column(source, removed.start);
+        let body = source.skip_whitespace(source.line_end(scalar.span.start));
+        let body_indent = if body < scalar.span.end { column(source, body) } else { indent + 1 };
+        if source.after(next).starts_with('#') && column(source, next) >= body_indent {
+            self.draft.replace(source.line_start(next)..next, " ".repeat(indent));
+        }
+    }
+
+    /// Repeats the comments inside `member` below its last line.
+    fn keep_comments(&mut self, member: &Member) {
+        let indent = " ".repeat(column(self.source, member.start));
+        let lines = self.draft.lines(&indent, &comments::inside(self.source, member));
+        self.draft.insert(self.source.line_end(member.value.span.end), lines);
     }
 
     /// The end of a member's last line, or of the comments below it that are indented as its inside is.
@@ -185,30 +222,16 @@ impl Editor<'_, '_> {
         at
     }
 
-    /// Whether a blank line parts the last two members.
+    /// Whether a blank line parts the last two members, and a new one could never become part of a value.
     fn is_spaced(&self, members: &[Member]) -> bool {
         let [.., previous, last] = members else { return false };
         let between = self.source.line_end(previous.value.span.end)..self.source.line_start(last.start);
         self.source.slice(between).lines().any(|line| line.trim_matches(BLANKS).is_empty())
+            && !members.iter().any(|member| keeps_blank_lines(self.source, &member.value))
     }
 
     /// Whether a line break after `node` would become part of its last value.
     fn ends_open(&self, node: &Node) -> bool {
-        self.unended == Some(node.span.end) && self.last_header(node).is_some_and(|header| !header.contains('-'))
-    }
-
-    fn keeps_blank_lines(&self, node: &Node) -> bool {
-        self.last_header(node).is_some_and(|header| header.contains('+'))
-    }
-
-    /// The indicators of the block scalar in which `node` ends.
-    fn last_header(&self, node: &Node) -> Option<&str> {
-        let node = node.as_written();
-        match node.kind {
-            Kind::BlockScalar(_) => {
-                self.source.slice(node.span.clone()).split(WHITESPACE).find(|word| word.starts_with(['|', '>']))
-            }
-            _ => self.last_header(&node.members().last()?.value),
-        }
+        self.unended == Some(node.span.end) && takes_final_break(self.source, node)
     }
 }

@@ -1,10 +1,12 @@
 //! YAML 1.1, as PyYAML reads it.
 
+mod block_scalar;
 mod edit;
 mod print;
 mod read;
 mod scalar;
 
+pub use self::block_scalar::holds_break;
 pub use self::edit::edit;
 pub use self::print::flow_scalar;
 pub use self::read::read;

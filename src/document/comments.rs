@@ -1,0 +1,51 @@
+//! Finds the comments inside text that is about to be removed. agent-box writes none, so they are someone else's.
+
+use std::ops::Range;
+
+use super::json::comment_length;
+use super::source::Source;
+use super::tree::{Form, Kind, Member};
+
+/// The comments in `span`, which holds nothing but `members`, punctuation and whitespace.
+pub fn among<'t, 'm>(
+    source: Source<'t>,
+    span: Range<usize>,
+    members: impl IntoIterator<Item = &'m Member>,
+) -> Vec<&'t str> {
+    let mut spelled = Vec::new();
+    members.into_iter().for_each(|member| keys_and_scalars(source, member, &mut spelled));
+    spelled.sort_by_key(|span| span.start);
+    spelled.push(span.end..span.end);
+
+    let (mut comments, mut from) = (Vec::new(), span.start);
+    for next in spelled {
+        let mut gap = source.slice(from..next.start);
+        while let Some(start) = gap.find(['#', '/']) {
+            let rest = &gap[start..];
+            let (comment, after) = rest.split_at(comment_length(rest).unwrap_or(rest.len()));
+            comments.push(comment);
+            gap = after;
+        }
+        from = from.max(next.end);
+    }
+    comments
+}
+
+pub fn inside<'t>(source: Source<'t>, member: &Member) -> Vec<&'t str> {
+    among(source, member.span(), [member])
+}
+
+fn keys_and_scalars(source: Source, member: &Member, spans: &mut Vec<Range<usize>>) {
+    let node = member.value.as_written();
+    if node.form() != Some(Form::Dotted) {
+        spans.push(member.start..member.mark);
+    }
+    match &node.kind {
+        Kind::Map(_, members) | Kind::List(_, members) => {
+            members.iter().for_each(|member| keys_and_scalars(source, member, spans));
+        }
+        // Its header may have a comment.
+        Kind::BlockScalar(_) => spans.push(source.line_end(node.span.start).min(node.span.end)..node.span.end),
+        _ => spans.push(node.span.clone()),
+    }
+}
