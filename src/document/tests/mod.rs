@@ -1,5 +1,8 @@
 mod generate;
+mod layouts;
 mod properties;
+mod reading;
+mod refusals;
 mod writing;
 
 use super::trial::File;
