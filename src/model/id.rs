@@ -68,17 +68,27 @@ impl fmt::Display for Id {
 }
 
 /// What an address names. The order is the order of a plan.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Kind {
+    /// A manifest's name, as the owner of what it declares.
     Manifest,
+    /// A config folder for one agent.
     Profile,
+    /// An MCP server.
     McpServer,
+    /// A folder with a SKILL.md.
     Skill,
+    /// A handler that runs on one of the agent's events.
     Hook,
+    /// Text for the agent's instruction file.
     Instructions,
+    /// A model endpoint, with its key.
     Provider,
+    /// Keys of the agent's main settings file.
     Settings,
+    /// Any other file, such as the lock or the manifest itself.
     File,
 }
 
@@ -95,6 +105,7 @@ impl Kind {
         Self::File,
     ];
 
+    /// As addresses and manifests spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Manifest => "manifest",
@@ -109,7 +120,7 @@ impl Kind {
         }
     }
 
-    pub fn parse(name: &str) -> Option<Self> {
+    pub(crate) fn parse(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
     }
 }

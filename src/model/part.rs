@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{KeyPath, Map, Value};
+use super::{Hash, KeyPath, Map, Value, value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,7 +43,7 @@ pub enum Part {
     Handler { file: ConfigFile, path: KeyPath, handler: Handler },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum HookShape {
     /// `[{matcher, hooks: [handler]}]`
@@ -66,6 +66,26 @@ impl Handler {
 
     pub fn matcher(&self) -> &str {
         self.group.as_ref().unwrap_or(&self.fields).get("matcher").and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// What it runs: its command, URL, prompt or tool.
+    pub fn target(&self) -> &str {
+        let keys = ["command", "url", "prompt", "tool"];
+        keys.iter().find_map(|key| self.fields.get(*key)?.as_str()).unwrap_or_default()
+    }
+
+    /// What finds it again, wherever it has moved to in its event's list.
+    pub fn identity(&self, event: &str) -> Hash {
+        Hash::of_value(&Value::from([event, self.matcher(), self.target()].as_slice()))
+    }
+
+    /// An id for a handler that nobody has named.
+    pub fn label(&self, event: &str) -> String {
+        format!("{event}-{:.6}", self.identity(event).to_string())
+    }
+
+    pub fn same(&self, other: &Handler) -> bool {
+        self.matcher() == other.matcher() && value::same_maps(&self.fields, &other.fields)
     }
 }
 

@@ -18,6 +18,16 @@ pub struct Skill {
 }
 
 impl Skill {
+    /// A skill of which only a receipt's hashes are known. It can be compared, and not copied.
+    pub fn known_by(files: &BTreeMap<String, FileState>) -> Self {
+        let files = files.iter().map(|(name, state)| (name.clone(), SkillFile { state: *state, mode: 0 })).collect();
+        Self { folder: PathBuf::new(), files, frontmatter: Frontmatter::default(), warnings: Vec::new() }
+    }
+
+    pub fn is_at_hand(&self) -> bool {
+        self.folder.is_absolute()
+    }
+
     /// Covers every file's path, bytes and executable bit.
     pub fn content_hash(&self) -> Hash {
         Self::hash_of(self.files.iter().map(|(path, file)| (path.as_str(), file.state)))

@@ -17,11 +17,13 @@ pub fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => a == b || (a.is_f64() || b.is_f64()) && a.as_f64() == b.as_f64(),
         (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-        }
+        (Value::Object(a), Value::Object(b)) => same_maps(a, b),
         _ => a == b,
     }
+}
+
+pub fn same_maps(a: &Map, b: &Map) -> bool {
+    a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
 }
 
 pub fn same_or_both_absent(a: Option<&Value>, b: Option<&Value>) -> bool {
@@ -65,6 +67,28 @@ fn write_canonical(value: &Value, text: &mut String) {
 pub fn get<'a>(root: &'a Map, path: &[String]) -> Option<&'a Value> {
     let (first, rest) = path.split_first()?;
     rest.iter().try_fold(root.get(first)?, |value, key| value.get(key))
+}
+
+pub fn get_mut<'a>(root: &'a mut Map, path: &[String]) -> Option<&'a mut Value> {
+    let (first, rest) = path.split_first()?;
+    rest.iter().try_fold(root.get_mut(first)?, |value, key| value.get_mut(key))
+}
+
+pub fn remove(root: &mut Map, path: &[String]) -> Option<Value> {
+    match path.split_last()? {
+        (key, []) => root.shift_remove(key),
+        (key, parent) => get_mut(root, parent)?.as_object_mut()?.shift_remove(key),
+    }
+}
+
+/// The first key above `path` that holds neither a map nor null.
+pub fn obstacle<'p>(root: &Map, path: &'p [String]) -> Option<&'p [String]> {
+    let mut above = (1..path.len()).map(|length| &path[..length]);
+    above.find(|parent| get(root, parent).is_some_and(|value| !value.is_object() && !value.is_null()))
+}
+
+pub fn is_empty_container(value: &Value) -> bool {
+    value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty)
 }
 
 /// Sets a value, making maps of whatever is in the way.

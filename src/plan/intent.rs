@@ -1,0 +1,164 @@
+//! What someone wants. A manifest, a library command and the web page all say it in these terms.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::report::{Change, Notice};
+use super::step::Step;
+use crate::agent::{Agent, Layout, Spot};
+use crate::model::{Id, Kind, Part, Place, Row, RowKey, Skill};
+use crate::receipt::{self, Owner};
+
+pub const PROFILES_FOLDER: &str = "profiles";
+
+#[derive(Debug)]
+pub struct Intent {
+    pub owner: Owner,
+    /// Conflicts are settled in the owner's favour.
+    pub take_over: bool,
+    pub rows: Vec<WantedRow>,
+    pub dropped_rows: Vec<RowKey>,
+    /// The owner's rows that aren't in `rows` go.
+    pub prunes_rows: bool,
+    /// Only files are judged, because there is no database to compare with.
+    pub skips_rows: bool,
+    pub sites: Vec<SiteIntent>,
+    /// Files outside any profile that are written whole: the lock, the manifest, a skill's source.
+    pub writes: Vec<(Change, Vec<Step>)>,
+    /// The name that the manifest at this path had before.
+    pub inherits: Option<String>,
+    /// Another manifest that has the same name and was applied last.
+    pub twin: Option<PathBuf>,
+    /// Skills and instruction files that are read, and that no profile may therefore write to.
+    pub sources: BTreeSet<PathBuf>,
+    pub warnings: Vec<Notice>,
+}
+
+impl Intent {
+    pub fn new(owner: Owner) -> Self {
+        Self {
+            owner,
+            take_over: false,
+            rows: Vec::new(),
+            dropped_rows: Vec::new(),
+            prunes_rows: false,
+            skips_rows: false,
+            sites: Vec::new(),
+            writes: Vec::new(),
+            inherits: None,
+            twin: None,
+            sources: BTreeSet::new(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct WantedRow {
+    pub key: RowKey,
+    pub row: Row,
+    pub place: Option<Place>,
+}
+
+/// A folder with a receipt.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Site {
+    Profile(Id, Agent),
+    Project(PathBuf),
+}
+
+impl Site {
+    /// As steps spell paths.
+    pub fn root(&self) -> PathBuf {
+        match self {
+            Self::Profile(name, _) => Path::new(PROFILES_FOLDER).join(name.as_str()),
+            Self::Project(folder) => folder.clone(),
+        }
+    }
+
+    pub fn receipt_path(&self) -> PathBuf {
+        self.root().join(receipt::FILE_NAME)
+    }
+
+    pub fn address(&self) -> String {
+        match self {
+            Self::Profile(name, _) => format!("profile.{name}"),
+            Self::Project(_) => "project".into(),
+        }
+    }
+
+    pub fn agent(&self) -> Option<Agent> {
+        match self {
+            Self::Profile(_, agent) => Some(*agent),
+            Self::Project(_) => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct SiteIntent {
+    pub site: Site,
+    pub role: Role,
+    /// Where each of the site's agents keeps things. Empty when only the receipt is needed.
+    pub layouts: Vec<(Agent, Layout)>,
+    pub items: Vec<Item>,
+    pub scope: Scope,
+    /// The kinds of which whatever nobody owns goes.
+    pub sweeps: Vec<Kind>,
+    pub place: Option<Place>,
+}
+
+impl SiteIntent {
+    pub fn new(site: Site, role: Role, scope: Scope) -> Self {
+        Self { site, role, layouts: Vec::new(), items: Vec::new(), scope, sweeps: Vec::new(), place: None }
+    }
+}
+
+/// What the owner says about the profile itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Declares,
+    /// It no longer declares it. The folder stays.
+    Leaves,
+    Visits,
+    /// The folder goes to the trash.
+    Deletes,
+}
+
+/// Which of the owner's claims `items` replace.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    Nothing,
+    /// Other owners may have items of this kind beside ours.
+    Kind(Kind),
+    /// A profile has one of this kind, so another owner's is in the way.
+    Sole(Kind),
+    /// Another owner's claim on it is in the way.
+    Item(Kind, String),
+}
+
+#[derive(Debug)]
+pub struct Item {
+    pub kind: Kind,
+    pub id: String,
+    pub agent: Agent,
+    pub pieces: Vec<Piece>,
+    pub place: Option<Place>,
+}
+
+#[derive(Debug)]
+pub enum Piece {
+    Part(Part),
+    Text {
+        file: String,
+        text: String,
+    },
+    Tree {
+        folder: String,
+        skill: Arc<Skill>,
+    },
+    /// A server that is disabled by being left out.
+    Omitted(Spot),
+}

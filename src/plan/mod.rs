@@ -1,0 +1,126 @@
+//! The three-way merge of what is wanted, what was last written and what is there. No I/O, clock or environment.
+
+mod intent;
+mod mask;
+mod patch;
+mod report;
+mod rows;
+mod site;
+mod snapshot;
+mod step;
+pub mod undo;
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+pub use intent::{Intent, Item, PROFILES_FOLDER, Piece, Role, Scope, Site, SiteIntent, WantedRow};
+pub use mask::hide_guarded;
+pub use report::{Action, Change, Field, Notice, Origin, Plan, Reason, Summary};
+pub use rows::DIRECTORY;
+pub use site::{departures, needs, wanted_units};
+pub use snapshot::{Needs, Presence, Seen, SiteSnapshot, Snapshot, TextFile, Tree};
+pub use step::{ConfigEdit, Content, FileSwap, ReceiptEdit, Step};
+
+use crate::error::{Error, Result};
+use crate::model::{Kind, RowChange};
+use crate::text::counted;
+
+/// A plan with the work behind it. Its values aren't masked.
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub changes: Vec<Change>,
+    pub conflicts: Vec<Notice>,
+    pub warnings: Vec<Notice>,
+    pub rows: Vec<RowChange>,
+    pub steps: Vec<Step>,
+    /// The operation that this one reverts.
+    pub undoes: Option<u64>,
+    /// An earlier operation is unfinished, so applying writes even where this plan is empty.
+    pub is_pending: bool,
+}
+
+impl Draft {
+    /// With its secrets showing.
+    pub fn to_plan(&self) -> Plan {
+        Plan::new(self.changes.clone(), self.conflicts.clone(), self.warnings.clone())
+    }
+}
+
+pub fn plan(intent: &Intent, snapshot: &Snapshot) -> Result<Draft> {
+    let planned: Vec<_> =
+        intent.sites.par_iter().zip(&snapshot.sites).map(|(site, seen)| site::plan(intent, site, seen)).collect();
+    Error::gather(planned.iter().filter_map(|site| site.as_ref().err().cloned()))?;
+
+    let mut draft = Draft { warnings: intent.warnings.clone(), ..Draft::default() };
+    if !intent.skips_rows {
+        rows::plan(intent, snapshot.rows, snapshot.now, &inhabited(intent, snapshot), &mut draft);
+    }
+    for site in planned.into_iter().flatten() {
+        for change in site.changes {
+            // A profile's row and its folder are one thing to the reader.
+            match draft.changes.iter_mut().find(|row| change.kind == Kind::Profile && row.address == change.address) {
+                Some(row) => row.notes.extend(change.notes),
+                None => draft.changes.push(change),
+            }
+        }
+        draft.conflicts.extend(site.conflicts);
+        draft.warnings.extend(site.warnings);
+        draft.steps.extend(site.steps);
+    }
+    for (change, steps) in &intent.writes {
+        draft.changes.push(change.clone());
+        draft.steps.extend(steps.iter().cloned());
+    }
+    account_for_names(intent, &mut draft);
+
+    let section = |change: &Change| {
+        (change.kind == Kind::File && change.profile.is_none(), change.in_project(), change.profile.clone())
+    };
+    draft.changes.sort_by_cached_key(|change| (section(change), change.kind, change.id.clone()));
+    for notices in [&mut draft.conflicts, &mut draft.warnings] {
+        notices.sort_by(|a, b| (&a.address, &a.message).cmp(&(&b.address, &b.message)));
+        notices.dedup_by(|a, b| (&a.address, &a.message) == (&b.address, &b.message));
+    }
+    Ok(draft)
+}
+
+fn inhabited<'a>(intent: &'a Intent, snapshot: &Snapshot) -> BTreeSet<&'a str> {
+    let left = intent.sites.iter().zip(&snapshot.sites).filter(|(site, _)| site.role == Role::Leaves);
+    left.filter(|(_, seen)| seen.receipt.claims().any(|claim| !intent.speaks_for(&claim.owner)))
+        .filter_map(|(site, _)| match &site.site {
+            Site::Profile(name, _) => Some(name.as_str()),
+            Site::Project(_) => None,
+        })
+        .collect()
+}
+
+/// Shows a change of name as a step, and keeps a namesake from undoing another manifest's work.
+fn account_for_names(intent: &Intent, draft: &mut Draft) {
+    let Some(name) = intent.owner.manifest() else { return };
+    if let Some(old) = &intent.inherits {
+        let mut change = Change::new(Kind::Manifest, name, Action::Update, Reason::Changed);
+        change.fields.push(Field::new(vec!["name".into()], Some(old.as_str().into()), Some(name.into())));
+        draft.changes.push(change.with_note(format!("inherits what \"{old}\" owned")));
+    }
+    if intent.twin.is_some() && draft.changes.is_empty() {
+        draft.rows.clear();
+    }
+    let overruled = draft.changes.iter().filter(|change| change.redeclared).count();
+    if let Some(twin) = intent.twin.as_ref().filter(|_| overruled > 0 && !intent.take_over) {
+        let message = format!(
+            "{} is also named \"{name}\", and this plan would change or remove {} of that manifest; \
+             give this one a `name` of its own",
+            twin.display(),
+            counted(overruled, "item"),
+        );
+        draft.conflicts.push(Notice::new(format!("{}.{name}", Kind::Manifest), message));
+    }
+}
+
+impl Intent {
+    /// Whether `owner` is this intent's, under its present name or the one it inherits.
+    pub fn speaks_for(&self, owner: &crate::receipt::Owner) -> bool {
+        *owner == self.owner || self.inherits.is_some() && owner.manifest() == self.inherits.as_deref()
+    }
+}

@@ -1,0 +1,226 @@
+//! The plan as people and scripts see it. Text, JSON and Markdown are all rendered from these types.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::model::{Kind, Place, Value};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// What applying a request would do.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Goes up only when a field changes its meaning.
+    pub format_version: u32,
+    /// Library rows first, then each profile by name.
+    pub changes: Vec<Change>,
+    /// While there is one, nothing is applied.
+    pub conflicts: Vec<Notice>,
+    /// Worth knowing, and no obstacle.
+    pub warnings: Vec<Notice>,
+    /// The changes, counted by action.
+    pub summary: Summary,
+    /// The same for two plans exactly when they make the same changes.
+    pub fingerprint: String,
+}
+
+/// What happens to one item.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Change {
+    /// `KIND.ID` for a library row, `profile.NAME`, `profile.NAME.KIND.ID` or `project.KIND.ID`.
+    pub address: String,
+    /// What is done.
+    pub action: Action,
+    /// Why it is done.
+    pub reason: Reason,
+    /// The sort of item.
+    pub kind: Kind,
+    /// The item's id.
+    pub id: String,
+    /// The profile that it is, or is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    /// The profile's agent, or the agents that a library row is for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub agents: Vec<String>,
+    /// The file or folder, relative to the home or the project. Null for a library row.
+    pub file: Option<String>,
+    /// The fields that change. Those of a skill are its files.
+    pub fields: Vec<Field>,
+    /// How many of its fields stay as they are.
+    #[serde(default)]
+    pub unchanged: usize,
+    /// Remarks for people, such as how many files a skill has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) place: Option<Place>,
+    /// The owner now asks for something other than it last wrote.
+    #[serde(skip)]
+    pub(crate) redeclared: bool,
+}
+
+/// What is done to an item.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Action {
+    /// It is added.
+    Create,
+    /// Some of its fields change.
+    Update,
+    /// It is removed.
+    Delete,
+    /// It already matches, and only the record of who owns it changes.
+    Adopt,
+}
+
+/// Why an item changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// It is newly asked for.
+    Declared,
+    /// It is asked for in another form.
+    Changed,
+    /// It is no longer asked for.
+    Removed,
+    /// It was edited outside agent-box.
+    Drift,
+}
+
+/// One value before and after. Credentials are masked.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Field {
+    /// The keys that lead to it.
+    pub path: Vec<String>,
+    /// Null where it is added.
+    pub before: Option<Value>,
+    /// Null where it is removed.
+    pub after: Option<Value>,
+    #[serde(skip)]
+    pub(crate) origin: Origin,
+}
+
+/// Where the old value of a field came from, which decides how much of it may be shown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Origin {
+    #[default]
+    Ours,
+    Foreign,
+    /// It stands where a reference of ours may have stood, and so may be the secret itself.
+    Suspect,
+}
+
+/// A conflict or a warning.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Notice {
+    /// What it is about.
+    pub address: String,
+    /// What is the matter, and how to mend it.
+    pub message: String,
+    #[serde(skip)]
+    pub(crate) place: Option<Place>,
+}
+
+/// How many changes there are of each action.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Items created.
+    pub add: usize,
+    /// Items updated.
+    pub change: usize,
+    /// Items deleted.
+    pub destroy: usize,
+    /// Items adopted.
+    pub adopt: usize,
+}
+
+impl Plan {
+    pub(crate) fn new(changes: Vec<Change>, conflicts: Vec<Notice>, warnings: Vec<Notice>) -> Self {
+        let count = |action| changes.iter().filter(|change| change.action == action).count();
+        let summary = Summary {
+            add: count(Action::Create),
+            change: count(Action::Update),
+            destroy: count(Action::Delete),
+            adopt: count(Action::Adopt),
+        };
+        let mut hasher = blake3::Hasher::new();
+        // Neither a hasher nor these types can fail to take or give JSON.
+        let _ = serde_json::to_vec(&changes).map(|json| hasher.update(&json).count());
+        let fingerprint = crate::model::Hash::from(hasher.finalize()).to_string();
+        Self { format_version: FORMAT_VERSION, changes, conflicts, warnings, summary, fingerprint }
+    }
+
+    pub(crate) fn expect_fingerprint(&self, approved: &str) -> Result<()> {
+        if self.fingerprint == approved {
+            return Ok(());
+        }
+        Err(Error::new("the plan is stale: planning again gives other changes, so nothing was applied")
+            .with_help("look at the new plan, and apply that"))
+    }
+
+    /// Whether there is neither a change nor a conflict.
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.conflicts.is_empty()
+    }
+}
+
+impl Change {
+    /// A change to a library row or a lone file. A site adds its own name to the address.
+    pub(crate) fn new(kind: Kind, id: &str, action: Action, reason: Reason) -> Self {
+        Self {
+            address: format!("{kind}.{id}"),
+            action,
+            reason,
+            kind,
+            id: id.to_owned(),
+            profile: None,
+            agents: Vec::new(),
+            file: None,
+            fields: Vec::new(),
+            unchanged: 0,
+            notes: Vec::new(),
+            place: None,
+            redeclared: false,
+        }
+    }
+
+    pub(crate) fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub(crate) fn in_project(&self) -> bool {
+        self.address.starts_with("project.")
+    }
+}
+
+impl Field {
+    pub(crate) fn new(path: Vec<String>, before: Option<Value>, after: Option<Value>) -> Self {
+        Self { path, before, after, origin: Origin::Ours }
+    }
+
+    pub(crate) fn from(mut self, origin: Origin) -> Self {
+        self.origin = origin;
+        self
+    }
+}
+
+impl Notice {
+    pub(crate) fn new(address: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { address: address.into(), message: message.into(), place: None }
+    }
+
+    pub(crate) fn at(mut self, place: Option<&Place>) -> Self {
+        self.place = place.cloned();
+        self
+    }
+}

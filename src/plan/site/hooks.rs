@@ -1,0 +1,128 @@
+//! Hooks, handler by handler. One is found by what it runs, and never by its position.
+
+use super::config::Config;
+use super::ledger::Effect;
+use super::values;
+use crate::error::Result;
+use crate::model::{Handler, HandlerIndex, Hash, HookShape, Map, Value, handlers, value};
+use crate::plan::patch::Edit;
+use crate::plan::report::{Field, Origin};
+use crate::receipt::{Locator, Record};
+
+pub struct Located {
+    pub locator: Locator,
+    pub index: HandlerIndex,
+    pub handler: Handler,
+}
+
+/// Every handler of the event at `path`, with the locator that a receipt would know it by.
+pub fn locate(list: &[Value], path: &[String], shape: HookShape) -> Vec<Located> {
+    let event = path.last().map_or("", String::as_str);
+    let mut seen: Vec<Hash> = Vec::new();
+    let located = handlers(list, shape).into_iter().map(|(index, handler)| {
+        let identity = handler.identity(event);
+        let twin = seen.iter().filter(|earlier| **earlier == identity).count();
+        seen.push(identity);
+        Located { locator: Locator::Handler { path: path.to_vec(), shape, identity, twin }, index, handler }
+    });
+    located.collect()
+}
+
+/// The handlers of the same event as `locator`.
+pub fn beside(config: &Config, locator: &Locator) -> Result<Vec<Located>> {
+    match locator {
+        Locator::Handler { path, shape, .. } => Ok(locate(config.list(path)?, path, *shape)),
+        _ => Ok(Vec::new()),
+    }
+}
+
+pub fn find(config: &Config, locator: &Locator) -> Result<Option<Located>> {
+    Ok(beside(config, locator)?.into_iter().find(|found| found.locator == *locator))
+}
+
+/// `locator` is the one that it had when it was last written. `is_owned` tells which handlers anyone has claimed.
+pub fn put(
+    config: &mut Config,
+    locator: &Locator,
+    wanted: &Handler,
+    last: Option<&Record>,
+    is_owned: impl Fn(&Locator) -> bool,
+) -> Result<Effect> {
+    let path = locator.path().map_or(&[][..], Vec::as_slice);
+    let present = beside(config, locator)?;
+    let Some(Located { handler: found, .. }) = present.iter().find(|found| found.locator == *locator) else {
+        let groups = config.list(path)?.len();
+        let alike = |found: &Located| found.handler.group == wanted.group && is_owned(&found.locator);
+        let join = wanted.group.is_some() && present.iter().any(|found| found.index.0 + 1 == groups && alike(found));
+        config.make_parents(path, 0, true)?;
+        config.patch(path, 0, Edit::Handler { before: None, after: Some(wanted.clone()), join })?;
+        let mut effect = values::creation(&wanted.fields, last);
+        effect.fields.splice(0..0, heading(path, wanted).map(|(key, value)| Field::new(vec![key], None, Some(value))));
+        return Ok(effect);
+    };
+    let mut effect =
+        values::compare(&found.fields, &wanted.fields, last.map_or(&Default::default(), |last| &last.fields));
+    let mut after = found.clone();
+    for field in &effect.fields {
+        match &field.after {
+            Some(leaf) => value::set(&mut after.fields, &field.path, leaf.clone()),
+            None => remove_with_parents(&mut after.fields, &field.path),
+        }
+    }
+    if let Some((group, wanted)) = after.group.as_mut().zip(wanted.group.as_ref()) {
+        for (key, leaf) in wanted.iter().filter(|(key, _)| *key != "matcher") {
+            let before = group.insert(key.clone(), leaf.clone());
+            if !value::same_or_both_absent(before.as_ref(), Some(leaf)) {
+                effect.fields.push(Field::new(vec![key.clone()], before, Some(leaf.clone())).from(Origin::Foreign));
+            }
+        }
+    }
+    effect.writes = !effect.fields.is_empty();
+    if effect.writes {
+        config.patch(path, 0, Edit::Handler { before: Some(found.clone()), after: Some(after), join: false })?;
+    }
+    Ok(effect)
+}
+
+fn remove_with_parents(fields: &mut Map, path: &[String]) {
+    value::remove(fields, path);
+    for parent in (1..path.len()).rev().map(|length| &path[..length]) {
+        if value::get(fields, parent).is_some_and(value::is_empty_container) {
+            value::remove(fields, parent);
+        }
+    }
+}
+
+pub fn remove(config: &mut Config, locator: &Locator, last: &Record) -> Result<Effect> {
+    let path = locator.path().map_or(&[][..], Vec::as_slice);
+    let present = beside(config, locator)?;
+    let Some(found) = present.iter().find(|found| found.locator == *locator) else { return Ok(Effect::default()) };
+    let mut effect = values::removal(&found.handler.fields, &last.fields);
+    effect
+        .fields
+        .splice(0..0, heading(path, &found.handler).map(|(key, value)| Field::new(vec![key], Some(value), None)));
+    let join = present.iter().filter(|other| other.index.0 == found.index.0).count() > 1;
+    config.patch(path, 0, Edit::Handler { before: Some(found.handler.clone()), after: None, join })?;
+    Ok(effect)
+}
+
+/// The event and the group's keys, which say as much about a handler as its own fields do.
+fn heading(path: &[String], handler: &Handler) -> impl Iterator<Item = (String, Value)> {
+    let event = path.last().map(|event| ("event".to_owned(), event.as_str().into()));
+    event.into_iter().chain(handler.group.clone().into_iter().flatten())
+}
+
+/// What the handlers run that this plan leaves at another position in the map of events at `path`.
+pub fn displaced(config: &Config, path: &[String], shape: HookShape) -> Vec<String> {
+    let mut moved = Vec::new();
+    for (event, list) in value::get(config.original(), path).and_then(Value::as_object).into_iter().flatten() {
+        let path = [path, std::slice::from_ref(event)].concat();
+        let now = locate(config.list(&path).unwrap_or_default(), &path, shape);
+        for old in locate(list.as_array().map_or(&[], Vec::as_slice), &path, shape) {
+            if now.iter().any(|new| new.locator == old.locator && new.index != old.index) {
+                moved.push(format!("`{}` on {event}", old.handler.target()));
+            }
+        }
+    }
+    moved
+}

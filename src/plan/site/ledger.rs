@@ -1,0 +1,109 @@
+//! Gathers what happens to each unit into one change for each item.
+
+use indexmap::IndexMap;
+
+use crate::model::{Kind, Place};
+use crate::plan::intent::Site;
+use crate::plan::report::{Action, Change, Field, Reason};
+
+/// What happens to one unit.
+#[derive(Debug, Default)]
+pub struct Effect {
+    /// It is on disk now.
+    pub existed: bool,
+    /// It is written to or removed.
+    pub writes: bool,
+    pub fields: Vec<Field>,
+    pub unchanged: usize,
+    /// Something that we wrote is no longer as we wrote it.
+    pub drifted: bool,
+    /// Why it can't be written without taking over what is someone else's.
+    pub clash: Option<String>,
+    pub notes: Vec<String>,
+}
+
+/// What happens to one owner's claim on it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    New,
+    Same,
+    /// The same content, under another id or with other owners.
+    Relabelled,
+    Redeclared,
+    /// Given up, while the unit stays.
+    Released,
+    Removed,
+}
+
+pub struct Entry {
+    pub file: String,
+    pub standing: Standing,
+    pub effect: Effect,
+    pub place: Option<Place>,
+}
+
+#[derive(Default)]
+pub struct Ledger(IndexMap<(Kind, String, Option<String>), Vec<Entry>>);
+
+impl Ledger {
+    pub fn add(&mut self, site: &Site, kind: Kind, id: &str, entry: Entry) {
+        // A project has the same item in several agents' files, and each is shown.
+        let file = matches!(site, Site::Project(_)).then(|| entry.file.clone());
+        self.0.entry((kind, id.to_owned(), file)).or_default().push(entry);
+    }
+
+    pub fn into_changes(self, site: &Site) -> Vec<Change> {
+        self.0.into_iter().filter_map(|((kind, id, _), entries)| change(site, kind, &id, entries)).collect()
+    }
+}
+
+fn change(site: &Site, kind: Kind, id: &str, entries: Vec<Entry>) -> Option<Change> {
+    use Standing::{New, Redeclared, Released, Removed, Same};
+    let all = |test: &dyn Fn(&Entry) -> bool| entries.iter().all(test);
+    let shown =
+        entries.iter().find(|entry| entry.effect.writes).or_else(|| entries.iter().find(|e| e.standing != Same))?;
+    let leaves = all(&|entry| matches!(entry.standing, Removed | Released));
+    let action = if all(&|entry| !entry.effect.writes && entry.standing != Removed) {
+        Action::Adopt
+    } else if leaves {
+        Action::Delete
+    } else if all(&|entry| !entry.effect.existed) {
+        Action::Create
+    } else {
+        Action::Update
+    };
+    let reason = if leaves {
+        Reason::Removed
+    } else if !all(&|entry| !entry.effect.drifted) {
+        Reason::Drift
+    } else if all(&|entry| entry.standing == New) {
+        Reason::Declared
+    } else {
+        Reason::Changed
+    };
+    let mut change = in_site(site, Change::new(kind, id, action, reason), &shown.file);
+    change.redeclared = !all(&|entry| !matches!(entry.standing, Redeclared | Released | Removed));
+    for Entry { effect, place, .. } in entries {
+        change.fields.extend(effect.fields);
+        change.unchanged += effect.unchanged;
+        change.place = change.place.or(place);
+        for note in effect.notes {
+            if !change.notes.contains(&note) {
+                change.notes.push(note);
+            }
+        }
+    }
+    Some(change)
+}
+
+/// `change` as a change to `file` in `site`.
+pub fn in_site(site: &Site, mut change: Change, file: &str) -> Change {
+    change.address = format!("{}.{}", site.address(), change.address);
+    change.file = Some(file.to_owned());
+    if let Site::Profile(name, agent) = site {
+        change.profile = Some(name.to_string());
+        change.agents = vec![agent.to_string()];
+        change.file = Some(format!("{}/{file}", site.root().display()));
+    }
+    change
+}

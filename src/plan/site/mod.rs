@@ -1,0 +1,347 @@
+//! Plans one profile or project: settles who owns each unit, then has its content merged.
+
+mod config;
+mod files;
+mod hooks;
+mod intact;
+mod ledger;
+mod neighbours;
+mod profile;
+mod values;
+mod wanted;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+
+use self::config::Config;
+use self::files::TextTarget;
+pub use self::intact::departures;
+use self::ledger::{Effect, Entry, Ledger, Standing};
+use self::values::WantedEntry;
+pub use self::wanted::units as wanted_units;
+use self::wanted::{Body, Wanted};
+use super::Draft;
+use super::intent::{Intent, Role, Scope, Site, SiteIntent};
+use super::report::Notice;
+use super::snapshot::{Needs, SiteSnapshot, Tree};
+use super::step::Step;
+use crate::error::{Error, Result};
+use crate::model::{Kind, Place, value};
+use crate::receipt::{Claim, Key, Locator, Owner, Receipt, Record, folders_above, is_below};
+
+/// Whether the intent has a say about `claim`.
+fn replaces(intent: &Intent, site: &SiteIntent, claim: &Claim) -> bool {
+    match &site.scope {
+        Scope::All => intent.speaks_for(&claim.owner),
+        Scope::Nothing => false,
+        Scope::Kind(kind) => claim.kind == *kind && intent.speaks_for(&claim.owner),
+        Scope::Sole(kind) => claim.kind == *kind,
+        Scope::Item(kind, id) => claim.kind == *kind && claim.id == *id,
+    }
+}
+
+pub fn needs<'a>(intent: &Intent, site: &'a SiteIntent, receipt: &'a Receipt) -> Needs<'a> {
+    let is_wanted_tree =
+        |record: &Record| !record.files.is_empty() && site.items.iter().any(|item| item.kind == Kind::Skill);
+    Needs::of(site, receipt, |record| {
+        record.claims.iter().any(|claim| replaces(intent, site, claim)) || is_wanted_tree(record)
+    })
+}
+
+fn open_configs<'a>(needs: &Needs<'a>, seen: &'a SiteSnapshot) -> Result<BTreeMap<&'a str, Config<'a>>> {
+    let open = |(file, (syntax, keys)): (&&'a str, &(_, BTreeSet<&str>))| {
+        let (name, keys) = (seen.folder.join(file).display().to_string(), Vec::from_iter(keys.iter().copied()));
+        let note = seen.receipt.files.get(*file).cloned().unwrap_or_default();
+        Ok((*file, Config::open(name, seen.texts.get(*file), *syntax, &keys, note)?))
+    };
+    needs.configs.iter().map(open).collect()
+}
+
+pub fn plan(intent: &Intent, site: &SiteIntent, seen: &SiteSnapshot) -> Result<Draft> {
+    if site.role == Role::Deletes {
+        return Ok(profile::delete(intent, site, seen));
+    }
+    let wanted = wanted::units(site)?;
+    let mut receipt = Receipt::clone(&seen.receipt);
+    intent.inherits.iter().for_each(|old| receipt.rename_owner(old, &intent.owner));
+    let configs = open_configs(&needs(intent, site, &seen.receipt), seen)?;
+    let root = site.site.root();
+    let mut planner =
+        Planner { intent, site, seen, root, receipt, configs, ledger: Ledger::default(), draft: Draft::default() };
+
+    planner.settle_profile();
+    let renamed = planner.renamed_handlers(&wanted)?;
+    // Last first, since removing a handler renumbers its later twins.
+    let unwanted = planner.receipt.units.keys().rev().filter(|key| !wanted.contains_key(*key));
+    for key in unwanted.filter(|key| !renamed.values().any(|old| old == *key)).cloned().collect::<Vec<_>>() {
+        planner.release(key)?;
+    }
+    for (key, unit) in &wanted {
+        planner.put(key, renamed.get(key).unwrap_or(key), unit)?;
+    }
+    planner.sweep()?;
+    planner.warn_of_neighbours();
+    planner.finish()
+}
+
+struct Planner<'a> {
+    intent: &'a Intent,
+    site: &'a SiteIntent,
+    seen: &'a SiteSnapshot,
+    root: PathBuf,
+    /// As it will be.
+    receipt: Receipt,
+    configs: BTreeMap<&'a str, Config<'a>>,
+    ledger: Ledger,
+    draft: Draft,
+}
+
+fn config_of<'c, 'a>(configs: &'c mut BTreeMap<&'a str, Config<'a>>, file: &str) -> Result<&'c mut Config<'a>> {
+    configs.get_mut(file).ok_or_else(|| Error::new(format!("{file} was not read before planning")))
+}
+
+impl Planner<'_> {
+    /// Pairs each new handler with the one that the same hook had before its command changed, to be edited in place.
+    fn renamed_handlers(&self, wanted: &IndexMap<Key, Wanted>) -> Result<BTreeMap<Key, Key>> {
+        let mut renamed: BTreeMap<Key, Key> = BTreeMap::new();
+        for (key, unit) in wanted.iter().filter(|(key, _)| !self.receipt.units.contains_key(*key)) {
+            let (Body::Handler(handler), Some(config)) = (unit.body, self.configs.get(key.file.as_str())) else {
+                continue;
+            };
+            let present = hooks::beside(config, &key.locator)?;
+            if present.iter().any(|found| found.locator == key.locator) {
+                continue;
+            }
+            let claims = BTreeSet::from([self.claim(unit.item.kind, &unit.item.id)]);
+            let has_twin = |found: &hooks::Located| {
+                present.iter().filter(|other| other.handler.identity("") == found.handler.identity("")).count() > 1
+            };
+            let alike = present.iter().filter(|found| found.handler.matcher() == handler.matcher() && !has_twin(found));
+            let old = alike.map(|found| Key { file: key.file.clone(), locator: found.locator.clone() }).find(|old| {
+                self.receipt.units.get(old).is_some_and(|record| record.claims == claims)
+                    && !wanted.contains_key(old)
+                    && !renamed.values().any(|taken| taken == old)
+            });
+            renamed.extend(old.map(|old| (key.clone(), old)));
+        }
+        Ok(renamed)
+    }
+
+    fn claim(&self, kind: Kind, id: &str) -> Claim {
+        Claim { owner: self.intent.owner.clone(), kind, id: id.to_owned() }
+    }
+
+    /// Gives up the claims on a unit that is no longer wanted, and removes it if they were the last.
+    fn release(&mut self, key: Key) -> Result<()> {
+        let Some(record) = self.receipt.units.get(&key) else { return Ok(()) };
+        let in_scope = record.claims.iter().filter(|claim| replaces(self.intent, self.site, claim));
+        let (own, others): (Vec<Claim>, Vec<Claim>) =
+            in_scope.cloned().partition(|claim| claim.owner == self.intent.owner);
+        let going = match (own.is_empty(), others.first()) {
+            (_, Some(_)) if self.intent.take_over => [own, others].concat(),
+            (true, Some(other)) => {
+                self.conflict(other.kind, &other.id, format!("{} owns it; change it there", other.owner), None);
+                return Ok(());
+            }
+            _ => own,
+        };
+        let Some(claim) = going.first() else { return Ok(()) };
+        let Some(mut record) = self.receipt.units.remove(&key) else { return Ok(()) };
+        record.claims.retain(|claim| !going.contains(claim));
+        let stays = |note| (Standing::Released, Effect { existed: true, notes: vec![note], ..Effect::default() });
+        let (standing, effect) = if let Some(keeper) = record.claims.first() {
+            stays(format!("left to {}", keeper.owner))
+        } else if self.seen.trees.get(&key.file).is_some_and(|tree| tree.is_link) {
+            stays("left alone, since its folder is now a link".into())
+        } else {
+            let mut effect = self.remove(&key, &record)?;
+            if !effect.existed {
+                effect.notes.push("already gone".into());
+            } else if record.found {
+                effect.notes.push("agent-box didn't create it".into());
+            }
+            (Standing::Removed, effect)
+        };
+        self.ledger.add(
+            &self.site.site,
+            claim.kind,
+            &claim.id,
+            Entry { file: key.file.clone(), standing, effect, place: None },
+        );
+        if !record.claims.is_empty() {
+            self.receipt.units.insert(key, record);
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, key: &Key, last: &Record) -> Result<Effect> {
+        let (file, steps) = (key.file.as_str(), &mut self.draft.steps);
+        match &key.locator {
+            Locator::Entry(path) => values::remove_entry(config_of(&mut self.configs, file)?, path, &last.fields),
+            Locator::Setting(path) => values::put_setting(config_of(&mut self.configs, file)?, path, None, Some(last)),
+            Locator::Member(path, hash) => values::remove_member(config_of(&mut self.configs, file)?, path, *hash),
+            Locator::Handler { .. } => hooks::remove(config_of(&mut self.configs, file)?, &key.locator, last),
+            Locator::Text => {
+                let note = self.receipt.files.entry(key.file.clone()).or_default();
+                Ok(files::remove_text(
+                    TextTarget { path: self.root.join(file), found: self.seen.texts.get(file), note },
+                    last,
+                    steps,
+                ))
+            }
+            Locator::Tree => Ok(files::remove_tree(
+                &self.root.join(file),
+                self.seen.trees.get(file).unwrap_or(&Tree::default()),
+                last,
+                steps,
+            )),
+        }
+    }
+
+    /// `known_as` is the key that the receipt has it under.
+    fn put(&mut self, key: &Key, known_as: &Key, wanted: &Wanted) -> Result<()> {
+        let (item, last) = (wanted.item, self.receipt.units.remove(known_as));
+        let mut record = wanted.body.record();
+        let agrees = last.as_ref().is_some_and(|last| last.fields == record.fields && last.files == record.files);
+        let old_claims = last.iter().flat_map(|last| &last.claims);
+        let is_replaced =
+            |claim: &Claim| claim.owner == self.intent.owner && (!agrees || replaces(self.intent, self.site, claim));
+        record.claims = old_claims.clone().filter(|claim| !is_replaced(claim)).cloned().collect();
+        let rival = record.claims.first().filter(|_| !agrees).map(|claim| claim.owner.clone());
+        if let Some(rival) = &rival {
+            if !self.intent.take_over {
+                self.conflict(
+                    item.kind,
+                    &item.id,
+                    format!("{rival} declares {} differently", spot(key)),
+                    item.place.as_ref(),
+                );
+                self.receipt.units.extend(last.map(|last| (known_as.clone(), last)));
+                return Ok(());
+            }
+            record.claims.clear();
+        }
+        record.claims.extend([&item].into_iter().chain(&wanted.also).map(|item| self.claim(item.kind, &item.id)));
+        let standing = match &last {
+            _ if !old_claims.clone().any(|claim| claim.owner == self.intent.owner) => Standing::New,
+            Some(last) if agrees && last.claims == record.claims => Standing::Same,
+            _ if agrees => Standing::Relabelled,
+            _ => Standing::Redeclared,
+        };
+
+        let mut effect = self.write(known_as, wanted, last.as_ref())?;
+        record.found = effect.existed && last.as_ref().is_none_or(|last| last.found);
+        let merges =
+            self.intent.owner == Owner::CommandLine && matches!(wanted.body, Body::Entry(..) | Body::Handler(_));
+        match effect.clash.take() {
+            Some(clash) if !self.intent.take_over && !merges => {
+                self.conflict(item.kind, &item.id, format!("{} {clash}", spot(key)), item.place.as_ref());
+            }
+            clash => {
+                effect.notes.extend(
+                    rival.map(|rival| format!("taken over from {rival}")).or(clash.map(|_| "taken over".into())),
+                );
+                self.look_around(key, wanted, &effect, last.is_none())?;
+                self.ledger.add(
+                    &self.site.site,
+                    item.kind,
+                    &item.id,
+                    Entry { file: key.file.clone(), standing, effect, place: item.place.clone() },
+                );
+            }
+        }
+        self.receipt.units.insert(key.clone(), record);
+        Ok(())
+    }
+
+    fn write(&mut self, key: &Key, wanted: &Wanted, last: Option<&Record>) -> Result<Effect> {
+        let (file, steps) = (key.file.as_str(), &mut self.draft.steps);
+        let path = key.locator.path().map_or(&[][..], Vec::as_slice);
+        match wanted.body {
+            Body::Entry(fields, rivals) => {
+                values::put_entry(config_of(&mut self.configs, file)?, &WantedEntry { path, fields, rivals }, last)
+            }
+            Body::Setting(value) => values::put_setting(config_of(&mut self.configs, file)?, path, Some(value), last),
+            Body::Member(value) => values::put_member(config_of(&mut self.configs, file)?, path, value, last),
+            Body::Handler(handler) => {
+                let is_owned = |locator: &Locator| {
+                    self.receipt.units.contains_key(&Key { file: key.file.clone(), locator: locator.clone() })
+                };
+                hooks::put(config_of(&mut self.configs, file)?, &key.locator, handler, last, is_owned)
+            }
+            Body::Text(text) => {
+                let (found, note) =
+                    (self.seen.texts.get(file), self.receipt.files.entry(key.file.clone()).or_default());
+                let is_stock = found.is_some_and(|found| wanted.item.agent.is_stock_instructions(&found.text));
+                Ok(files::put_text(TextTarget { path: self.root.join(file), found, note }, text, is_stock, last, steps))
+            }
+            Body::Tree(skill) => Ok(files::put_tree(
+                &self.root.join(file),
+                self.seen.trees.get(file).unwrap_or(&Tree::default()),
+                skill,
+                last,
+                steps,
+            )),
+        }
+    }
+
+    fn notice(&self, kind: Kind, id: &str, message: String, place: Option<&Place>) -> Notice {
+        Notice::new(format!("{}.{kind}.{id}", self.site.site.address()), message).at(place)
+    }
+
+    fn conflict(&mut self, kind: Kind, id: &str, message: String, place: Option<&Place>) {
+        self.draft.conflicts.push(self.notice(kind, id, message, place));
+    }
+
+    /// Turns the patches into edits, adds the folders that they need, and closes with the receipt.
+    fn finish(self) -> Result<Draft> {
+        let Self { site, seen, root, mut receipt, configs, ledger, mut draft, .. } = self;
+        // A project's files are committed, and so hold no secret. A profile's may come to hold logins.
+        let mode = if matches!(site.site, Site::Project(_)) { 0o644 } else { 0o600 };
+        for (file, mut config) in configs {
+            config.prune_parents(|path| receipt.holds(file, path))?;
+            let locked = site.site.agent().is_some_and(|agent| agent.takes_lock(file));
+            let (note, edit) = config.finish(root.join(file), locked, mode)?;
+            if edit.is_some() || !receipt.files.contains_key(file) {
+                receipt.files.insert(file.to_owned(), note);
+            }
+            draft.steps.extend(edit.map(Step::Edit));
+        }
+        draft.changes.extend(ledger.into_changes(&site.site));
+        let own_folder = site.site.agent().map(|agent| agent.folder());
+        let mut missing = BTreeSet::new();
+        if !draft.changes.is_empty() && !receipt.is_empty() {
+            missing.extend(own_folder.iter().flat_map(|folder| ["", folder]));
+            let written = draft.steps.iter().filter(|step| step.leaves_a_file());
+            missing.extend(
+                written.filter_map(|step| step.path().strip_prefix(&root).ok()?.to_str()).flat_map(folders_above),
+            );
+            missing.retain(|folder| !seen.trees.keys().any(|tree| tree == folder || is_below(folder, tree)));
+            missing.retain(|folder| !seen.folders.contains(*folder));
+        }
+        let missing: Vec<String> = missing.into_iter().map(str::to_owned).collect();
+        draft.steps.splice(0..0, missing.iter().map(|folder| Step::Folder { path: root.join(folder), make: true }));
+        receipt
+            .folders
+            .extend(missing.into_iter().filter(|folder| !folder.is_empty() && Some(folder) != own_folder.as_ref()));
+        let unneeded = receipt.folders.iter().rev().filter(|folder| !receipt.holds_below(folder));
+        draft.steps.extend(unneeded.map(|folder| Step::Folder { path: root.join(folder), make: false }));
+        receipt.tidy();
+        if draft.changes.is_empty() && self.intent.inherits.is_none() {
+            draft.steps.clear();
+        } else {
+            draft.steps.extend(Step::receipt(site.site.receipt_path(), &seen.receipt, receipt));
+        }
+        Ok(draft)
+    }
+}
+
+/// A unit's place, for messages.
+fn spot(key: &Key) -> String {
+    match key.locator.path() {
+        Some(path) => format!("`{}` in {}", value::dotted(path), key.file),
+        None => key.file.clone(),
+    }
+}

@@ -1,0 +1,186 @@
+//! What stands beside our units: swept away where a site is exclusive, and otherwise warned of where it matters.
+
+use super::ledger::{Effect, Entry, Standing};
+use super::wanted::{Body, Wanted};
+use super::{Planner, config_of, hooks, values};
+use crate::agent::{Layout, Spot};
+use crate::error::Result;
+use crate::model::{Kind, value};
+use crate::plan::intent::Piece;
+use crate::plan::report::Notice;
+use crate::plan::step::Step;
+use crate::receipt::{Key, Locator, Record};
+
+fn below(spot: &Spot, key: &str) -> Vec<String> {
+    [spot.path.as_slice(), &[key.to_owned()]].concat()
+}
+
+impl Planner<'_> {
+    pub(super) fn sweep(&mut self) -> Result<()> {
+        for (_, layout) in &self.site.layouts {
+            if self.site.sweeps.contains(&Kind::McpServer) {
+                [&layout.servers]
+                    .into_iter()
+                    .chain(&layout.shadowed_servers)
+                    .try_for_each(|spot| self.sweep_servers(spot))?;
+            }
+            if self.site.sweeps.contains(&Kind::Hook) {
+                self.sweep_hooks(layout)?;
+            }
+        }
+        for folder in &self.seen.skill_folders {
+            if !self.seen.receipt.units.contains_key(&tree(folder)) && !self.receipt.units.contains_key(&tree(folder)) {
+                self.draft.steps.push(Step::Move { path: self.root.join(folder), to: None });
+                let effect = Effect {
+                    existed: true,
+                    writes: true,
+                    notes: vec!["goes to the trash".into()],
+                    ..Effect::default()
+                };
+                self.swept(Kind::Skill, folder.rsplit('/').next().unwrap_or(folder), folder, effect);
+            }
+        }
+        Ok(())
+    }
+
+    fn sweep_servers(&mut self, spot: &Spot) -> Result<()> {
+        let file = &spot.file.path;
+        let entries = config_of(&mut self.configs, file)?.map(&spot.path)?.into_iter().flatten();
+        let names: Vec<String> = entries.filter(|(_, entry)| entry.is_object()).map(|(name, _)| name.clone()).collect();
+        for name in names {
+            let path = below(spot, &name);
+            if !self.receipt.holds(file, &path) {
+                let effect = values::remove_entry(config_of(&mut self.configs, file)?, &path, &Default::default())?;
+                self.swept(Kind::McpServer, &name, file, effect);
+            }
+        }
+        Ok(())
+    }
+
+    fn sweep_hooks(&mut self, layout: &Layout) -> Result<()> {
+        let Some((spot, shape)) = &layout.hooks else { return Ok(()) };
+        let file = &spot.file.path;
+        let events = config_of(&mut self.configs, file)?.map(&spot.path)?.into_iter().flatten();
+        let events: Vec<String> = events.filter(|(_, list)| list.is_array()).map(|(event, _)| event.clone()).collect();
+        for event in events {
+            let path = below(spot, &event);
+            for found in
+                hooks::locate(config_of(&mut self.configs, file)?.list(&path)?, &path, *shape).into_iter().rev()
+            {
+                let key = Key { file: file.clone(), locator: found.locator };
+                if !self.receipt.units.contains_key(&key) {
+                    let config = config_of(&mut self.configs, file)?;
+                    let effect = hooks::remove(config, &key.locator, &Record::default())?;
+                    config.remove_if_empty(&path, 0)?;
+                    self.swept(Kind::Hook, &found.handler.label(&event), file, effect);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn swept(&mut self, kind: Kind, id: &str, file: &str, mut effect: Effect) {
+        effect.notes.insert(0, "agent-box didn't create it".into());
+        self.ledger.add(
+            &self.site.site,
+            kind,
+            id,
+            Entry { file: file.to_owned(), standing: Standing::Removed, effect, place: None },
+        );
+    }
+
+    /// Says where writing a unit isn't enough to make the agent behave as declared.
+    pub(super) fn look_around(&mut self, key: &Key, wanted: &Wanted, effect: &Effect, is_new: bool) -> Result<()> {
+        let item = wanted.item;
+        let layout = self.site.layouts.iter().find(|(agent, _)| *agent == item.agent).map(|(_, layout)| layout);
+        let (Some(layout), Some(name)) = (layout, key.locator.path().and_then(|path| path.last())) else {
+            return Ok(());
+        };
+        let (mut warnings, mut conflicts) = (Vec::new(), Vec::new());
+        match wanted.body {
+            Body::Entry(fields, _) if !self.site.sweeps.contains(&Kind::McpServer) => {
+                for spot in &layout.shadowed_servers {
+                    let other =
+                        self.configs.get(spot.file.path.as_str()).and_then(|config| config.get(&below(spot, name)));
+                    if other
+                        .is_some_and(|other| !other.as_object().is_some_and(|other| value::same_maps(other, fields)))
+                    {
+                        let message = format!(
+                            "{} has another server of this name, which {} merges with ours; remove it there",
+                            spot.file.path,
+                            item.agent.title()
+                        );
+                        if is_new && !self.intent.take_over { &mut conflicts } else { &mut warnings }.push(message);
+                    }
+                }
+            }
+            Body::Handler(handler) if effect.writes => {
+                warnings.extend(item.agent.hook_trust().map(|trust| trust.notice.to_owned()));
+                let mut rivals = hooks::beside(config_of(&mut self.configs, &key.file)?, &key.locator)?;
+                let is_unowned = |locator: &Locator| {
+                    !self.receipt.units.contains_key(&Key { file: key.file.clone(), locator: locator.clone() })
+                };
+                rivals.retain(|found| {
+                    found.locator != key.locator
+                        && is_unowned(&found.locator)
+                        && !self.site.sweeps.contains(&Kind::Hook)
+                });
+                for (spot, shape) in &layout.other_hooks {
+                    let path = below(spot, name);
+                    rivals.extend(hooks::locate(
+                        config_of(&mut self.configs, &spot.file.path)?.list(&path).unwrap_or_default(),
+                        &path,
+                        *shape,
+                    ));
+                }
+                if let Some(rival) =
+                    rivals.iter().find(|found| !effect.existed && found.handler.matcher() == handler.matcher())
+                {
+                    warnings.push(format!(
+                        "`{}` has the same event and matcher, and isn't ours; both will run",
+                        rival.handler.target()
+                    ));
+                }
+            }
+            _ => {}
+        }
+        for message in warnings {
+            self.draft.warnings.push(self.notice(item.kind, &item.id, message, item.place.as_ref()));
+        }
+        conflicts.into_iter().for_each(|message| self.conflict(item.kind, &item.id, message, item.place.as_ref()));
+        Ok(())
+    }
+
+    pub(super) fn warn_of_neighbours(&mut self) {
+        for item in &self.site.items {
+            for piece in &item.pieces {
+                let Piece::Omitted(spot) = piece else { continue };
+                if self.configs.get(spot.file.path.as_str()).is_some_and(|config| config.get(&spot.path).is_some()) {
+                    let message = format!(
+                        "it is disabled, but {} has an entry of this name that isn't ours, which still starts",
+                        spot.file.path
+                    );
+                    self.draft.warnings.push(self.notice(item.kind, &item.id, message, item.place.as_ref()));
+                }
+            }
+        }
+        for (agent, layout) in &self.site.layouts {
+            let by_position = agent.hook_trust().is_some_and(|trust| trust.by_position);
+            let Some((spot, shape)) = layout.hooks.as_ref().filter(|_| by_position) else { continue };
+            let config = self.configs.get(spot.file.path.as_str());
+            let moved = config.map(|config| hooks::displaced(config, &spot.path, *shape)).unwrap_or_default();
+            if !moved.is_empty() {
+                let message = format!(
+                    "{} trusts hooks by position, and will ask again about {}",
+                    agent.title(),
+                    moved.join(", ")
+                );
+                self.draft.warnings.push(Notice::new(self.site.site.address(), message));
+            }
+        }
+    }
+}
+
+fn tree(folder: &str) -> Key {
+    Key { file: folder.to_owned(), locator: Locator::Tree }
+}

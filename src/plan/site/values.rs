@@ -1,0 +1,224 @@
+//! The ownership table for what lives in a config: entries leaf by leaf, single settings, and members of sets.
+
+use std::collections::BTreeMap;
+
+use super::config::Config;
+use super::ledger::Effect;
+use crate::error::Result;
+use crate::model::value::{self, dotted, same};
+use crate::model::{Hash, KeyPath, Map, Value};
+use crate::plan::patch::Edit;
+use crate::plan::report::{Field, Origin};
+use crate::receipt::Record;
+use crate::secret;
+
+type Hashes = BTreeMap<KeyPath, Hash>;
+
+/// An empty map asks only that there be a map.
+fn satisfies(found: &Value, wanted: &Value) -> bool {
+    same(found, wanted) || found.is_object() && wanted.as_object().is_some_and(Map::is_empty)
+}
+
+pub fn is_as_written(found: &Value, last: Hash) -> bool {
+    Hash::of_value(found) == last || found.is_object() && last == Hash::of_value(&Map::new().into())
+}
+
+fn origin(found: &Value, last: Option<Hash>, wanted: Option<&Value>) -> Origin {
+    let refers = wanted.is_some_and(|wanted| secret::has_reference(&wanted.to_string().replace('"', " ")));
+    match last {
+        Some(last) if is_as_written(found, last) => Origin::Ours,
+        // An agent may have written back what a reference stood for.
+        Some(last) if wanted.is_none_or(|wanted| Hash::of_value(wanted) != last) => Origin::Suspect,
+        _ if refers => Origin::Suspect,
+        _ => Origin::Foreign,
+    }
+}
+
+/// The fields that turn `found` into `wanted`: first those that go, then those that are set.
+pub fn compare(found: &Map, wanted: &Map, last: &Hashes) -> Effect {
+    let mut effect = Effect { existed: true, ..Effect::default() };
+    let leaves = value::leaves(wanted);
+    let mut gone: Vec<&[String]> = Vec::new();
+    for (path, hash) in last.iter().filter(|(path, _)| !leaves.iter().any(|(leaf, _)| leaf == *path)) {
+        let Some(before) = value::get(found, path) else { continue };
+        if before.as_object().is_none_or(Map::is_empty) || !is_as_written(before, *hash) {
+            effect.fields.push(Field::new(path.clone(), Some(before.clone()), None).from(origin(
+                before,
+                Some(*hash),
+                None,
+            )));
+            gone.push(path);
+        }
+    }
+    let mut foreign = Vec::new();
+    for (path, after) in &leaves {
+        let last_hash = last.get(path).copied();
+        let before = value::get(found, path).filter(|_| !gone.iter().any(|gone| path.starts_with(gone)));
+        if before.is_some_and(|before| satisfies(before, after)) {
+            effect.unchanged += 1;
+            continue;
+        }
+        if let Some(obstacle) = value::obstacle(found, path).filter(|obstacle| !gone.contains(obstacle)) {
+            effect
+                .fields
+                .push(Field::new(obstacle.to_vec(), value::get(found, obstacle).cloned(), None).from(Origin::Suspect));
+            foreign.extend(last_hash.is_none().then(|| dotted(obstacle)));
+            gone.push(obstacle);
+        }
+        // A map that held only fields of ours is empty by the time that this one is set.
+        let emptied = |map: &Map| {
+            !map.is_empty()
+                && value::leaves(map)
+                    .iter()
+                    .all(|(leaf, _)| gone.contains(&[path.as_slice(), leaf].concat().as_slice()))
+        };
+        let before = before.filter(|before| !before.as_object().is_some_and(emptied));
+        match last_hash {
+            Some(last) => effect.drifted |= before.is_none_or(|before| !is_as_written(before, last)),
+            None => foreign.extend(before.filter(|before| !before.is_null()).map(|_| dotted(path))),
+        }
+        let origin = before.map_or(Origin::Ours, |before| origin(before, last_hash, Some(after)));
+        effect.fields.push(Field::new(path.clone(), before.cloned(), Some((*after).clone())).from(origin));
+    }
+    effect.writes = !effect.fields.is_empty();
+    effect.clash =
+        (!foreign.is_empty()).then(|| format!("has a value for {} that agent-box didn't write", foreign.join(", ")));
+    effect
+}
+
+pub fn creation(wanted: &Map, last: Option<&Record>) -> Effect {
+    let fields = value::leaves(wanted).into_iter().map(|(path, leaf)| Field::new(path, None, Some(leaf.clone())));
+    Effect { writes: true, drifted: last.is_some(), fields: fields.collect(), ..Effect::default() }
+}
+
+/// Lists every field that goes, and names those that aren't ours.
+pub fn removal(found: &Map, last: &Hashes) -> Effect {
+    let mut effect = Effect { existed: true, writes: true, ..Effect::default() };
+    let mut foreign = Vec::new();
+    for (path, before) in value::leaves(found) {
+        let hash = last.get(&path).copied();
+        foreign.extend(hash.is_none().then(|| dotted(&path)));
+        effect.fields.push(Field::new(path, Some(before.clone()), None).from(origin(before, hash, None)));
+    }
+    if !foreign.is_empty() && !last.is_empty() {
+        effect.notes.push(format!("also removes {}, which agent-box didn't write", foreign.join(", ")));
+    }
+    effect
+}
+
+pub struct WantedEntry<'a> {
+    pub path: &'a [String],
+    pub fields: &'a Map,
+    pub rivals: &'a [&'a str],
+}
+
+pub fn put_entry(config: &mut Config, wanted: &WantedEntry, last: Option<&Record>) -> Result<Effect> {
+    let WantedEntry { path, fields, rivals } = *wanted;
+    config.expect_maps_above(path)?;
+    let Some(Value::Object(found)) = config.get(path) else {
+        let (mut effect, before) = (creation(fields, last), value::get(config.values(), path).cloned());
+        if let Some(found) = config.get(path) {
+            effect.existed = true;
+            effect.clash =
+                last.is_none().then(|| format!("is {} that agent-box didn't write", value::type_name(found)));
+        }
+        config.make_parents(path, 0, false)?;
+        config.patch(path, 0, Edit::value(before, Some(fields.clone().into())))?;
+        return Ok(effect);
+    };
+    let mut effect = compare(found, fields, last.map_or(&Hashes::new(), |last| &last.fields));
+    if !effect.writes {
+        return Ok(effect);
+    }
+    if last.is_none() {
+        effect.clash = Some("differs from what is declared, and agent-box didn't write it".into());
+    }
+    let is_going = |path: &KeyPath| effect.fields.iter().any(|field| field.path == *path);
+    let mut other_transport = value::leaves(found);
+    other_transport.retain(|(path, _)| {
+        path.first().is_some_and(|key| rivals.contains(&key.as_str()) && !fields.contains_key(key)) && !is_going(path)
+    });
+    // With our own fields gone and theirs in place, someone has switched the transport by hand.
+    let switched = effect.drifted && effect.fields.iter().any(|field| field.before.is_none());
+    if last.is_none() || switched {
+        let going = other_transport
+            .into_iter()
+            .map(|(path, before)| Field::new(path, Some(before.clone()), None).from(Origin::Foreign));
+        effect.fields.splice(0..0, going.collect::<Vec<_>>());
+    } else if !other_transport.is_empty() {
+        let kept: Vec<_> = other_transport.iter().map(|(path, _)| dotted(path)).collect();
+        effect
+            .notes
+            .push(format!("keeps {}, which agent-box didn't write and this transport doesn't use", kept.join(", ")));
+    }
+    for field in &effect.fields {
+        set_leaf(config, &[path, &field.path].concat(), path.len(), field.after.clone())?;
+    }
+    for field in effect.fields.iter().filter(|field| field.after.is_none()) {
+        for length in (1..field.path.len()).rev() {
+            let parent = [path, &field.path[..length]].concat();
+            let stays =
+                config.note.vacancies.contains_key(&parent) || value::get(fields, &field.path[..length]).is_some();
+            if !stays {
+                config.remove_if_empty(&parent, path.len())?;
+            }
+        }
+    }
+    Ok(effect)
+}
+
+fn set_leaf(config: &mut Config, path: &[String], within: usize, after: Option<Value>) -> Result<()> {
+    if after.is_some() {
+        config.make_parents(path, within, false)?;
+    }
+    config.patch(path, within, Edit::value(value::get(config.values(), path).cloned(), after))
+}
+
+pub fn remove_entry(config: &mut Config, path: &[String], last: &Hashes) -> Result<Effect> {
+    config.expect_maps_above(path)?;
+    let Some(found) = value::get(config.values(), path).cloned() else { return Ok(Effect::default()) };
+    let effect = removal(found.as_object().unwrap_or(&Map::new()), last);
+    config.patch(path, 0, Edit::value(Some(found), None))?;
+    Ok(effect)
+}
+
+/// A setting is an entry of one leaf, whose fields are named from the top of the file.
+pub fn put_setting(
+    config: &mut Config,
+    path: &[String],
+    wanted: Option<&Value>,
+    last: Option<&Record>,
+) -> Result<Effect> {
+    let mut fields = Map::new();
+    wanted.into_iter().for_each(|wanted| value::set(&mut fields, path, wanted.clone()));
+    let last = last.into_iter().flat_map(|last| last.fields.values()).map(|hash| (path.to_vec(), *hash)).collect();
+    let mut effect = compare(config.values(), &fields, &last);
+    effect.existed = config.get(path).is_some();
+    for field in &effect.fields {
+        set_leaf(config, &field.path, 0, field.after.clone())?;
+    }
+    Ok(effect)
+}
+
+pub fn put_member(config: &mut Config, path: &[String], wanted: &Value, last: Option<&Record>) -> Result<Effect> {
+    if config.list(path)?.iter().any(|member| same(member, wanted)) {
+        return Ok(Effect { existed: true, unchanged: 1, ..Effect::default() });
+    }
+    config.make_parents(path, 0, true)?;
+    config.patch(path, 0, Edit::Member { value: wanted.clone(), add: true })?;
+    let fields = vec![Field::new(path.to_vec(), None, Some(wanted.clone()))];
+    Ok(Effect { writes: true, drifted: last.is_some(), fields, ..Effect::default() })
+}
+
+pub fn remove_member(config: &mut Config, path: &[String], hash: Hash) -> Result<Effect> {
+    let Some(member) = config.list(path)?.iter().find(|member| Hash::of_value(member) == hash).cloned() else {
+        return Ok(Effect::default());
+    };
+    config.patch(path, 0, Edit::Member { value: member.clone(), add: false })?;
+    Ok(Effect {
+        existed: true,
+        writes: true,
+        fields: vec![Field::new(path.to_vec(), Some(member), None)],
+        ..Effect::default()
+    })
+}

@@ -1,0 +1,131 @@
+//! What is there: everything that the planner may know.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::intent::{Piece, SiteIntent};
+use crate::agent::Spot;
+use crate::model::{FileState, Kind, Part, Rows, Syntax};
+use crate::receipt::{Locator, Receipt};
+
+pub struct Snapshot<'a> {
+    pub rows: &'a Rows,
+    /// One for each of the intent's sites.
+    pub sites: Vec<SiteSnapshot>,
+    /// Milliseconds since the epoch.
+    pub now: i64,
+}
+
+/// Paths are relative to the site.
+#[derive(Debug, Default)]
+pub struct SiteSnapshot {
+    /// Absolute, for messages.
+    pub folder: PathBuf,
+    pub receipt: Arc<Receipt>,
+    /// The config and instruction files that exist.
+    pub texts: BTreeMap<String, TextFile>,
+    pub trees: BTreeMap<String, Tree>,
+    /// The folders that exist above those files and trees. The site's own is the empty path.
+    pub folders: BTreeSet<String>,
+    /// Every folder that an agent would load as a skill. Filled only for a sweep.
+    pub skill_folders: Vec<String>,
+    /// Files that stand where the Python agent-box kept them, and where they belong.
+    pub moves: Vec<(String, String)>,
+    /// A hooks file that the agent never reads.
+    pub ignored_hooks: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct TextFile {
+    pub text: Arc<String>,
+    pub executable: bool,
+    pub is_link: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Tree {
+    pub presence: Presence,
+    /// It, or a folder that we made above it, is now a link.
+    pub is_link: bool,
+    /// Those of the wanted and the recorded files that aren't absent.
+    pub files: BTreeMap<String, Seen>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    #[default]
+    Absent,
+    Empty,
+    Filled,
+    NotAFolder,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Seen {
+    File(FileState),
+    /// Something other than a regular file stands at this path, or other than a folder above it.
+    Blocked(String),
+}
+
+/// What planning one site has to see.
+#[derive(Default)]
+pub struct Needs<'a> {
+    /// Each config file with the top-level keys that matter.
+    pub configs: BTreeMap<&'a str, (Syntax, BTreeSet<&'a str>)>,
+    pub texts: BTreeSet<&'a str>,
+    pub trees: BTreeMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'a> Needs<'a> {
+    pub fn of(site: &'a SiteIntent, receipt: &'a Receipt, concerns: impl Fn(&crate::receipt::Record) -> bool) -> Self {
+        let mut needs = Self::default();
+        for piece in site.items.iter().flat_map(|item| &item.pieces) {
+            match piece {
+                Piece::Part(
+                    Part::Entry { file, path, .. }
+                    | Part::Setting { file, path, .. }
+                    | Part::Element { file, path, .. }
+                    | Part::Handler { file, path, .. },
+                ) => needs.config(&file.path, file.syntax, path),
+                Piece::Omitted(spot) => needs.spot(spot),
+                Piece::Text { file, .. } => drop(needs.texts.insert(file)),
+                Piece::Tree { folder, skill } => {
+                    needs.trees.entry(folder).or_default().extend(skill.files.keys().map(String::as_str));
+                }
+            }
+        }
+        for (key, record) in receipt.units.iter().filter(|(_, record)| concerns(record)) {
+            let syntax = receipt.files.get(&key.file).and_then(|note| note.syntax);
+            match (&key.locator, key.locator.path().zip(syntax)) {
+                (_, Some((path, syntax))) => needs.config(&key.file, syntax, path),
+                (Locator::Tree, _) => {
+                    needs.trees.entry(&key.file).or_default().extend(record.files.keys().map(String::as_str));
+                }
+                _ => drop(needs.texts.insert(&key.file)),
+            }
+        }
+        for files in needs.trees.values_mut() {
+            files.sort();
+            files.dedup();
+        }
+        let touches = |kind| site.sweeps.contains(&kind) || site.items.iter().any(|item| item.kind == kind);
+        for (_, layout) in &site.layouts {
+            if touches(Kind::McpServer) {
+                [&layout.servers].into_iter().chain(&layout.shadowed_servers).for_each(|spot| needs.spot(spot));
+            }
+            if touches(Kind::Hook) {
+                layout.hooks.iter().chain(&layout.other_hooks).for_each(|(spot, _)| needs.spot(spot));
+            }
+        }
+        needs
+    }
+
+    fn spot(&mut self, spot: &'a Spot) {
+        self.config(&spot.file.path, spot.file.syntax, &spot.path);
+    }
+
+    fn config(&mut self, file: &'a str, syntax: Syntax, path: &'a [String]) {
+        self.configs.entry(file).or_insert((syntax, BTreeSet::new())).1.extend(path.first().map(String::as_str));
+    }
+}

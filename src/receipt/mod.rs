@@ -1,0 +1,260 @@
+//! What agent-box owns in one profile or project: who asked for it, where it is, and hashes of what was written.
+
+mod format;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use crate::agent::Agent;
+use crate::document::Vacancies;
+use crate::model::{FileState, Hash, HookShape, KeyPath, Kind, Map, Syntax, value};
+
+pub const FILE_NAME: &str = "agent-box.receipt";
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Receipt {
+    /// `None` in a project, which serves several.
+    pub agent: Option<Agent>,
+    /// The manifests that declare the profile itself.
+    pub manifests: BTreeSet<String>,
+    pub units: BTreeMap<Key, Record>,
+    pub files: BTreeMap<String, FileNote>,
+    /// Folders that we created, and may therefore remove once they are empty.
+    pub folders: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    CommandLine,
+    Manifest(String),
+}
+
+/// One owner's reason for a unit to exist.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Claim {
+    pub owner: Owner,
+    pub kind: Kind,
+    pub id: String,
+}
+
+/// Names a unit: something that is claimed and removed as a whole.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    /// A file or a skill's folder, relative to the receipt.
+    pub file: String,
+    pub locator: Locator,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Locator {
+    Entry(KeyPath),
+    Setting(KeyPath),
+    Member(KeyPath, Hash),
+    /// `twin` counts earlier handlers with the same identity, which differ only in other fields.
+    Handler {
+        path: KeyPath,
+        shape: HookShape,
+        identity: Hash,
+        twin: usize,
+    },
+    Text,
+    Tree,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Record {
+    pub claims: BTreeSet<Claim>,
+    /// Each leaf as last written. A unit that is one value has it under the empty path.
+    pub fields: BTreeMap<KeyPath, Hash>,
+    /// Each file of a tree as last written.
+    pub files: BTreeMap<String, FileState>,
+    /// It was there before anyone claimed it.
+    pub found: bool,
+}
+
+/// What giving a file back as we found it takes.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FileNote {
+    pub syntax: Option<Syntax>,
+    pub created: bool,
+    /// Keys that we added only to hold our units.
+    pub parents: BTreeSet<KeyPath>,
+    pub vacancies: Vacancies,
+}
+
+impl Owner {
+    pub fn manifest(&self) -> Option<&str> {
+        match self {
+            Self::CommandLine => None,
+            Self::Manifest(name) => Some(name),
+        }
+    }
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CommandLine => f.write_str("the command line"),
+            Self::Manifest(name) => write!(f, "manifest \"{name}\""),
+        }
+    }
+}
+
+impl Locator {
+    /// Where it stands in a config file. `None` for whole files.
+    pub fn path(&self) -> Option<&KeyPath> {
+        match self {
+            Self::Entry(path) | Self::Setting(path) | Self::Member(path, _) | Self::Handler { path, .. } => Some(path),
+            Self::Text | Self::Tree => None,
+        }
+    }
+}
+
+impl Receipt {
+    pub fn is_empty(&self) -> bool {
+        self.units.is_empty() && self.manifests.is_empty()
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.units.values().flat_map(|record| &record.claims)
+    }
+
+    pub fn involves(&self, owner: &Owner) -> bool {
+        owner.manifest().is_some_and(|name| self.manifests.contains(name)) || self.claims().any(|c| c.owner == *owner)
+    }
+
+    /// Whether a unit of `file` stands at or below `path`.
+    pub fn holds(&self, file: &str, path: &[String]) -> bool {
+        let from = Key { file: file.to_owned(), locator: Locator::Entry(KeyPath::new()) };
+        let mut in_file = self.units.range(from..).map(|(key, _)| key).take_while(|key| key.file == file);
+        in_file.any(|key| key.locator.path().is_none_or(|own| own.starts_with(path)))
+    }
+
+    pub fn holds_below(&self, folder: &str) -> bool {
+        self.units.keys().any(|key| is_below(&key.file, folder))
+    }
+
+    pub fn rename_owner(&mut self, old: &str, new: &Owner) {
+        if self.manifests.remove(old) {
+            self.manifests.extend(new.manifest().map(str::to_owned));
+        }
+        for record in self.units.values_mut() {
+            let rename = |claim: Claim| match claim.owner.manifest() {
+                Some(name) if name == old => Claim { owner: new.clone(), ..claim },
+                _ => claim,
+            };
+            record.claims = std::mem::take(&mut record.claims).into_iter().map(rename).collect();
+        }
+    }
+
+    /// Forgets the files, keys and folders that no unit needs any more.
+    pub fn tidy(&mut self) {
+        self.units.retain(|_, record| !record.claims.is_empty());
+        for (file, mut note) in std::mem::take(&mut self.files) {
+            note.parents.retain(|path| self.holds(&file, path));
+            // A vacancy may also lie inside one of our entries.
+            note.vacancies.retain(|path, _| self.holds(&file, path) || self.has_entry_above(&file, path));
+            if self.holds(&file, &[]) {
+                self.files.insert(file, note);
+            }
+        }
+        self.folders = self.folders.iter().filter(|folder| self.holds_below(folder)).cloned().collect();
+    }
+
+    fn has_entry_above(&self, file: &str, path: &[String]) -> bool {
+        let entry = |length: usize| Key { file: file.to_owned(), locator: Locator::Entry(path[..length].to_vec()) };
+        (1..path.len()).any(|length| self.units.contains_key(&entry(length)))
+    }
+
+    /// This receipt without the units that `other` has in the same form.
+    pub fn without_shared(&self, other: &Receipt) -> Receipt {
+        let own = self.units.iter().filter(|(key, record)| other.units.get(key) != Some(record));
+        Receipt {
+            agent: self.agent,
+            manifests: self.manifests.clone(),
+            units: own.map(|(key, record)| (key.clone(), record.clone())).collect(),
+            files: self.files.clone(),
+            folders: self.folders.clone(),
+        }
+    }
+
+    /// Makes the change from `before` to `after` here too, except in files for which `skips` holds.
+    /// Fails with the first unit that has changed in another way since.
+    pub fn merge(&mut self, before: &Receipt, after: &Receipt, skips: impl Fn(&str) -> bool) -> Result<(), Key> {
+        if before.agent != after.agent || self.agent.is_none() {
+            self.agent = after.agent.or(self.agent).or(before.agent);
+        }
+        merge_sets(&mut self.manifests, &before.manifests, &after.manifests);
+        let keys: BTreeSet<&Key> = before.units.keys().chain(after.units.keys()).collect();
+        for key in keys.into_iter().filter(|key| !skips(&key.file)) {
+            let merged = match (self.units.get_mut(key), before.units.get(key), after.units.get(key)) {
+                (Some(now), Some(before), Some(after)) => {
+                    merge_sets(&mut now.claims, &before.claims, &after.claims);
+                    now.found = after.found;
+                    merge_maps(&mut now.fields, &before.fields, &after.fields)
+                        && merge_maps(&mut now.files, &before.files, &after.files)
+                }
+                (_, before, after) => merge_value(&mut self.units, key, before, after),
+            };
+            if !merged {
+                return Err(key.clone());
+            }
+        }
+        for (file, note) in after.files.iter().filter(|(file, _)| !skips(file)) {
+            let own = self.files.entry(file.clone()).or_default();
+            own.syntax = own.syntax.or(note.syntax);
+            own.created |= note.created;
+            own.parents.extend(note.parents.iter().cloned());
+            own.vacancies.extend(note.vacancies.clone());
+        }
+        self.folders.extend(after.folders.iter().cloned());
+        self.tidy();
+        Ok(())
+    }
+}
+
+/// What a record keeps of an entry's or a handler's fields.
+pub fn hashes(fields: &Map) -> BTreeMap<KeyPath, Hash> {
+    value::leaves(fields).into_iter().map(|(path, leaf)| (path, Hash::of_value(leaf))).collect()
+}
+
+pub fn is_below(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// The folders above a relative path, outermost first.
+pub fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at])
+}
+
+fn merge_sets<T: Ord + Clone>(now: &mut BTreeSet<T>, before: &BTreeSet<T>, after: &BTreeSet<T>) {
+    now.retain(|item| after.contains(item) || !before.contains(item));
+    now.extend(after.difference(before).cloned());
+}
+
+fn merge_maps<K: Ord + Clone, V: PartialEq + Clone>(
+    now: &mut BTreeMap<K, V>,
+    before: &BTreeMap<K, V>,
+    after: &BTreeMap<K, V>,
+) -> bool {
+    before.keys().chain(after.keys()).all(|key| merge_value(now, key, before.get(key), after.get(key)))
+}
+
+fn merge_value<K: Ord + Clone, V: PartialEq + Clone>(
+    now: &mut BTreeMap<K, V>,
+    key: &K,
+    before: Option<&V>,
+    after: Option<&V>,
+) -> bool {
+    if before == after || now.get(key) == after {
+        return true;
+    }
+    if now.get(key) != before {
+        return false;
+    }
+    match after {
+        Some(value) => now.insert(key.clone(), value.clone()),
+        None => now.remove(key),
+    };
+    true
+}
