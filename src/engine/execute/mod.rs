@@ -1,0 +1,104 @@
+//! The one executor. It stages every file, commits the rows with a pending operation, and only then renames.
+//!
+//! Every step can be made twice, so finishing after a crash is running the same steps again.
+
+mod agent_lock;
+mod commit;
+mod disk;
+mod fail;
+mod stage;
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+pub use self::disk::file_state;
+use self::stage::Stage;
+use super::home::{Event, Home};
+use crate::error::{IoContext, Result};
+use crate::plan::undo::Work;
+use crate::plan::{Draft, Plan, Step};
+use crate::store::{Database, NewOperation, OperationState, Skipped};
+
+const HISTORY_FOLDER: &str = "history";
+const TRASH_FOLDER: &str = "trash";
+
+/// Where a step puts what it replaces, relative to the home.
+pub fn kept_path(operation: u64, index: usize, step: &Step) -> PathBuf {
+    if matches!(step, Step::File(swap) if !swap.to_trash) {
+        return [HISTORY_FOLDER, &operation.to_string(), &index.to_string()].iter().collect();
+    }
+    let names = step.path().components().filter(|component| matches!(component, Component::Normal(_)));
+    Path::new(TRASH_FOLDER).join(operation.to_string()).join(names.collect::<PathBuf>())
+}
+
+/// Gives the operation's id, and the steps that had to be skipped. The caller holds the lock.
+pub fn run(
+    home: &Home,
+    database: Option<Database>,
+    command: &str,
+    time: i64,
+    plan: &Plan,
+    draft: Draft,
+) -> Result<(u64, Vec<Skipped>)> {
+    home.tell(Event::Working("Writing files"));
+    let stage = Stage::open(home.path());
+    let work = Work { rows: draft.rows, steps: draft.steps };
+    let begin = || {
+        stage.fill(&work.steps)?;
+        let mut database = database.map_or_else(|| Database::create(home.path()), Ok)?;
+        // Numbers go on from the trash's where the database was lost, so that nothing there is overwritten.
+        let kept = [TRASH_FOLDER, HISTORY_FOLDER].into_iter().flat_map(|folder| numbered(&home.path().join(folder)));
+        let id =
+            kept.map(|(id, _)| id).chain(database.newest_operation()?.map(|newest| newest.id)).max().unwrap_or(0) + 1;
+        fail::point().cannot("write to", home.path())?;
+        database.begin(&NewOperation { id, time, command, undoes: draft.undoes, plan, work: &work })?;
+        Ok((database, id))
+    };
+    let (mut database, id) = begin().inspect_err(|_| stage.sweep())?;
+    Ok((id, finish(home, &mut database, &stage, id, &work.steps)?))
+}
+
+/// Finishes a pending operation and sweeps stale staged files. The caller holds the lock.
+pub fn recover(home: &Home, database: Option<&mut Database>) -> Result<()> {
+    let stage = Stage::open(home.path());
+    if let Some(database) = database
+        && let Some(operation) = database.newest_operation()?.filter(|newest| newest.state == OperationState::Pending)
+    {
+        let steps = database.work_of(operation.id)?.steps;
+        let skipped = finish(home, database, &stage, operation.id, &steps)?;
+        home.tell(Event::Note(&format!(
+            "Finished operation {} (`{}`), which was interrupted.",
+            operation.id, operation.command
+        )));
+        skipped.iter().for_each(|skipped| home.tell(Event::Note(&format!("Skipped: {}", skipped.reason))));
+    }
+    stage.sweep();
+    Ok(())
+}
+
+fn finish(home: &Home, database: &mut Database, stage: &Stage, id: u64, steps: &[Step]) -> Result<Vec<Skipped>> {
+    let mut close = || {
+        let skipped = commit::steps(home, stage, id, steps)?;
+        let history = home.path().join(HISTORY_FOLDER);
+        let kept = walkdir::WalkDir::new(history.join(id.to_string())).into_iter().flatten();
+        fail::point().cannot("write to", home.path())?;
+        let oldest = database.close(id, &skipped, kept.filter_map(|entry| Some(entry.metadata().ok()?.len())).sum())?;
+        for (_, folder) in numbered(&history).filter(|(id, _)| *id < oldest) {
+            // What stays now is tried again after the next operation.
+            let _ = fs::remove_dir_all(folder);
+        }
+        Ok(skipped)
+    };
+    let skipped = close().map_err(|error: crate::Error| {
+        error.with_help(format!(
+            "operation {id} is pending and nothing is lost; mend the cause, and the next write finishes it"
+        ))
+    })?;
+    stage.sweep();
+    Ok(skipped)
+}
+
+fn numbered(folder: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((u64::from(entry.file_name().to_str()?.parse::<u32>().ok()?), entry.path())))
+}

@@ -1,0 +1,48 @@
+//! Reads the config files of a profile, a project or a real config.
+
+use std::path::{Path, PathBuf};
+
+use crate::agent::Probe;
+use crate::document::Document;
+use crate::error::Result;
+use crate::model::{ConfigFile, Map, Syntax, Value};
+use crate::{limits, text};
+
+/// The text of a config file, or `None` where there is none.
+pub fn read_config(path: &Path, syntax: Syntax) -> Result<Option<String>> {
+    let limit = if matches!(syntax, Syntax::Toml | Syntax::Yaml) { limits::CONFIG_BYTES } else { limits::JSON_BYTES };
+    text::read_bytes(path, limit)?.map(|bytes| text::decode_utf8(bytes, path.display())).transpose()
+}
+
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn new(root: &Path) -> Self {
+        Self(root.to_owned())
+    }
+
+    /// The top-level `keys` of a file, or all of them. A missing file has none.
+    pub fn values(&self, file: &ConfigFile, keys: Option<&[&str]>) -> Result<Map> {
+        let path = self.0.join(&file.path);
+        let text = read_config(&path, file.syntax)?.unwrap_or_default();
+        let document = Document::parse(&path.display().to_string(), file.syntax, &text)?;
+        keys.map_or_else(|| document.read_all(), |keys| document.read(keys))
+    }
+
+    /// The map at `spot`, empty where there is none.
+    pub fn map_at(&self, spot: &crate::agent::Spot) -> Result<Map> {
+        let keys: Vec<&str> = spot.path.first().map(String::as_str).into_iter().collect();
+        let values = self.values(&spot.file, Some(&keys))?;
+        Ok(crate::model::value::get(&values, &spot.path).and_then(Value::as_object).cloned().unwrap_or_default())
+    }
+}
+
+impl Probe for Folder {
+    fn exists(&self, path: &str) -> bool {
+        self.0.join(path).symlink_metadata().is_ok()
+    }
+
+    fn read(&self, file: &ConfigFile, key: &str) -> Result<Option<Value>> {
+        Ok(self.values(file, Some(&[key]))?.shift_remove(key))
+    }
+}

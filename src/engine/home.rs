@@ -1,0 +1,178 @@
+//! The home folder: its profiles, its lock, and who hears of progress.
+
+use std::collections::BTreeSet;
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::ErrorKind;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::agent::{Agent, Machine};
+use crate::error::{Error, IoContext, Result};
+use crate::model::{Id, Kind, RowKey, Rows};
+use crate::plan::{PROFILES_FOLDER, Site};
+use crate::receipt::{self, Receipt};
+use crate::store::Database;
+use crate::{limits, text};
+
+const HOME_VARIABLE: &str = "AGENT_BOX_HOME";
+/// The Python agent-box's record of a profile, before it had a database.
+const LEGACY_RECORD: &str = "meta.yaml";
+
+/// Something that a person watching would like to know while a command runs.
+#[derive(Debug, Clone, Copy)]
+pub enum Event<'a> {
+    /// What is being worked on. It matters only while that takes long.
+    Working(&'a str),
+    Note(&'a str),
+}
+
+#[derive(Clone)]
+pub struct Home {
+    path: PathBuf,
+    machine: Machine,
+    listener: Arc<dyn Fn(Event) + Send + Sync>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Profile {
+    pub name: Id,
+    pub agent: Agent,
+    pub folder: PathBuf,
+}
+
+impl Profile {
+    pub fn site(&self) -> Site {
+        Site::Profile(self.name.clone(), self.agent)
+    }
+}
+
+impl Home {
+    /// `explicit`, else `$AGENT_BOX_HOME`, else `~/.agent-box`. Nothing is created.
+    pub fn locate(explicit: Option<&Path>) -> Result<Self> {
+        let machine = Machine::current()?;
+        let named = explicit.map(Path::to_owned).or_else(|| std::env::var_os(HOME_VARIABLE).map(PathBuf::from));
+        let path = named.filter(|path| !path.as_os_str().is_empty()).unwrap_or_else(|| "~/.agent-box".into());
+        let path = path.strip_prefix("~").map_or_else(|_| path.clone(), |below| machine.user_home.join(below));
+        let path = std::path::absolute(&path).cannot("find", &path)?;
+        Ok(Self { path, machine, listener: Arc::new(|_| {}) })
+    }
+
+    pub fn with_listener(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { listener: Arc::new(listener), ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    pub fn tell(&self, event: Event) {
+        (self.listener)(event);
+    }
+
+    pub fn profile_folder(&self, name: &str) -> PathBuf {
+        self.path.join(PROFILES_FOLDER).join(name)
+    }
+
+    /// Creates the home if need be, and keeps other writers out until the file is dropped.
+    pub(super) fn lock(&self) -> Result<File> {
+        self.path.parent().map_or(Ok(()), fs::create_dir_all).cannot("create", &self.path)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.path).cannot("create", &self.path)?;
+        let path = self.path.join("lock");
+        let file = OpenOptions::new().append(true).create(true).mode(0o600).open(&path).cannot("open", &path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                self.tell(Event::Note("Waiting for another agent-box to finish…"));
+                file.lock()
+            }
+            other => other.map_err(std::io::Error::from),
+        }
+        .cannot("lock", &path)?;
+        Ok(file)
+    }
+
+    /// The names of the folders under `profiles/`, sorted.
+    pub(super) fn profile_folders(&self) -> Result<Vec<Id>> {
+        let folder = self.path.join(PROFILES_FOLDER);
+        let entries = match fs::read_dir(&folder) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.and_then(Iterator::collect::<Result<Vec<_>, _>>).cannot("read", &folder)?,
+        };
+        let folders = entries.iter().filter(|entry| entry.path().is_dir());
+        let mut names: Vec<Id> = folders.filter_map(|entry| Id::new(entry.file_name().to_str()?).ok()).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    fn rows(&self) -> Result<Rows> {
+        Database::open(&self.path)?.map_or_else(|| Ok(Rows::new()), |database| database.rows())
+    }
+
+    /// Those that a receipt or the library records. A folder that `destroy` left is found only by name.
+    pub fn profiles(&self) -> Result<Vec<Profile>> {
+        let rows = self.rows()?;
+        let recorded = |name: &Id| {
+            [receipt::FILE_NAME, LEGACY_RECORD].iter().any(|file| self.profile_folder(name).join(file).exists())
+        };
+        let mut names: BTreeSet<Id> = self.profile_folders()?.into_iter().filter(recorded).collect();
+        names.extend(rows.keys().filter(|key| key.kind == Kind::Profile).filter_map(|key| Id::new(&key.id).ok()));
+        names.into_iter().filter_map(|name| self.find_profile(name, || Ok(rows.clone())).transpose()).collect()
+    }
+
+    pub fn profile(&self, name: &str) -> Result<Profile> {
+        let found = Id::new(name).ok().map(|name| self.find_profile(name, || self.rows())).transpose()?.flatten();
+        found.ok_or_else(|| {
+            let names = self.profiles().unwrap_or_default().into_iter().map(|profile| profile.name);
+            Error::new(format!("there is no profile \"{name}\""))
+                .with_field("profile")
+                .with_help("declare it and run `agent-box apply`, or run `agent-box profile create`")
+                .with_suggestion(name, names)
+        })
+    }
+
+    /// A profile whose agent would find everything where it looks.
+    pub fn ready_profile(&self, name: &str) -> Result<Profile> {
+        let profile = self.profile(name)?;
+        match due_moves(&profile.folder, profile.agent).first() {
+            None => Ok(profile),
+            Some((from, to)) => Err(Error::new(format!(
+                "profile \"{name}\" still keeps {from}, which has to move to {to}"
+            ))
+            .with_help(format!(
+                "declare the profile and run `agent-box apply`, or run `agent-box profile create {name} --type {}`",
+                profile.agent
+            ))),
+        }
+    }
+
+    /// The receipt knows the agent, else the library, else the one config folder that is there.
+    fn find_profile(&self, name: Id, rows: impl FnOnce() -> Result<Rows>) -> Result<Option<Profile>> {
+        let folder = self.profile_folder(&name);
+        let mut agent = read_receipt(&folder.join(receipt::FILE_NAME))?.agent;
+        if agent.is_none() {
+            let row = rows()?.remove(&RowKey::new(Kind::Profile, &name));
+            let present: Vec<Agent> = Agent::all().filter(|agent| folder.join(agent.folder()).is_dir()).collect();
+            let only = present.first().copied().filter(|_| present.len() == 1);
+            agent = row.and_then(|row| Agent::find(row.text("agent_type")?).ok()).or(only);
+        }
+        Ok(agent.map(|agent| Profile { name, agent, folder }))
+    }
+}
+
+/// An empty receipt where there is no file.
+pub(super) fn read_receipt(path: &Path) -> Result<Receipt> {
+    text::read_typed(path, limits::RECEIPT_BYTES)?
+        .map_or_else(|| Ok(Receipt::default()), |text| Receipt::parse(path, &text))
+}
+
+pub(super) fn due_moves(folder: &Path, agent: Agent) -> Vec<(String, String)> {
+    let due = agent
+        .legacy_moves()
+        .iter()
+        .filter(|(from, to)| folder.join(from).is_file() && folder.join(to).symlink_metadata().is_err());
+    due.map(|(from, to)| ((*from).to_owned(), (*to).to_owned())).collect()
+}

@@ -1,0 +1,110 @@
+//! Everything that touches the disk: looking before a plan, and the one executor that carries a plan out.
+
+mod desire;
+mod execute;
+mod folder;
+mod guard;
+mod home;
+mod observe;
+pub mod place;
+mod undo;
+mod world;
+
+pub use self::desire::{ManifestOptions, destroy, manifest_intent, update_pins, validate};
+pub use self::execute::file_state;
+pub use self::folder::{Folder, read_config};
+pub use self::home::{Event, Home, Profile};
+pub use self::observe::departures;
+pub use self::undo::{find as find_operation, undo};
+pub use self::world::World;
+use crate::error::Result;
+use crate::plan::{self, Draft, Intent, Notice, Plan, Snapshot};
+use crate::store::{Database, Skipped};
+
+/// Works out a plan from the state of the home. It may be asked twice: before a question, and under the lock.
+type Drafter<'a> = dyn Fn(&World) -> Result<Draft> + 'a;
+
+/// What came of applying a request.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// What was planned. With a conflict in it, nothing was done.
+    pub plan: Plan,
+    /// The operation's id in history, where anything changed.
+    pub operation: Option<u64>,
+    /// Files that changed under us in a way that couldn't be merged, and were left as they were.
+    pub skipped: Vec<Skipped>,
+}
+
+/// Plans `intent` against what is on disk.
+pub fn draft(world: &World, intent: &Intent) -> Result<Draft> {
+    let sites = observe::sites(world, intent)?;
+    guard::sources(world, intent, &sites)?;
+    plan::plan(intent, &Snapshot { rows: &world.rows, sites, now: world.now })
+}
+
+/// The plan as it stands, changing nothing.
+pub fn look(home: &Home, drafter: &Drafter) -> Result<Draft> {
+    let world = World::open(home)?;
+    let draft = guarded(&world, drafter);
+    world.cache.save();
+    let mut draft = draft?;
+    draft.is_pending = world.pending_notice().is_some();
+    draft.warnings.extend(world.pending_notice().map(|message| Notice::new("history", message)));
+    Ok(draft)
+}
+
+fn guarded(world: &World, drafter: &Drafter) -> Result<Draft> {
+    let mut draft = drafter(world)?;
+    let warnings = guard::steps(world.home, &draft.steps)?;
+    draft.warnings.extend(warnings);
+    Ok(draft)
+}
+
+/// Finishes an interrupted operation, if there is one.
+pub fn recover(home: &Home) -> Result<()> {
+    if World::open(home)?.pending_notice().is_some() {
+        let _lock = home.lock()?;
+        execute::recover(home, Database::open(home.path())?.as_mut())?;
+    }
+    Ok(())
+}
+
+/// Plans under the home's lock, has `review` look at the plan, and carries it out unless it has a conflict.
+pub fn apply(
+    home: &Home,
+    command: &str,
+    drafter: &Drafter,
+    review: &mut dyn FnMut(&Draft, &Plan) -> Result<()>,
+) -> Result<Outcome> {
+    let mut reviewed = |draft: &Draft| {
+        let plan = draft.to_plan().masked();
+        review(draft, &plan).map(|()| Outcome { plan, operation: None, skipped: Vec::new() })
+    };
+    if !home.path().exists() {
+        // Bad input and empty plans leave no home behind.
+        let draft = look(home, drafter)?;
+        if draft.changes.is_empty() || !draft.conflicts.is_empty() {
+            return reviewed(&draft);
+        }
+    }
+    guard::home(home)?;
+    let _lock = home.lock()?;
+    let mut database = Database::open(home.path())?;
+    execute::recover(home, database.as_mut())?;
+    let world = World::with_database(home, database)?;
+    let draft = guarded(&world, drafter)?;
+    let mut outcome = reviewed(&draft)?;
+    let World { database, cache, now, .. } = world;
+    cache.save();
+    match database {
+        _ if !draft.conflicts.is_empty() => {}
+        Some(mut database) if draft.changes.is_empty() && !draft.rows.is_empty() => database.note(&draft.rows)?,
+        _ if draft.changes.is_empty() => {}
+        database => {
+            let (id, skipped) = execute::run(home, database, command, now, &outcome.plan, draft)?;
+            (outcome.operation, outcome.skipped) = (Some(id), skipped);
+        }
+    }
+    Ok(outcome)
+}

@@ -1,0 +1,141 @@
+//! Takes the snapshot that the planner works from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::folder::read_config;
+use super::guard::resolve;
+use super::home::{Profile, due_moves};
+use super::world::World;
+use crate::error::{Error, IoContext, Result};
+use crate::model::Kind;
+use crate::plan::{self, Intent, Needs, Presence, Role, Scope, Seen, SiteIntent, SiteSnapshot, TextFile, Tree};
+use crate::receipt::{Claim, Receipt, folders_above};
+use crate::source::{Found, SKILL_FILE, StatCache};
+use crate::{limits, text};
+
+pub fn sites(world: &World, intent: &Intent) -> Result<Vec<SiteSnapshot>> {
+    let receipts = intent.sites.iter().map(|site| world.receipt(&site.site)).collect::<Result<Vec<_>>>()?;
+    let (home, cache) = (world.home.path(), &world.cache);
+    let seen = intent.sites.par_iter().zip(&receipts).map(|(site, receipt)| {
+        snapshot(&home.join(site.site.root()), site, receipt, &plan::needs(intent, site, receipt), cache)
+    });
+    let seen: Vec<_> = seen.collect();
+    Error::gather(seen.iter().filter_map(|site| site.as_ref().err().cloned()))?;
+    seen.into_iter().collect()
+}
+
+/// The claims on what is no longer as the profile's receipt says.
+pub fn departures(world: &World, profile: &Profile) -> Result<BTreeSet<Claim>> {
+    let site = SiteIntent::new(profile.site(), Role::Visits, Scope::Nothing);
+    let receipt = world.receipt(&site.site)?;
+    let needs = Needs::of(&site, &receipt, |_| true);
+    let seen = snapshot(&profile.folder, &site, &receipt, &needs, &world.cache)?;
+    Ok(plan::departures(&needs, &seen)?.into_iter().flat_map(|record| record.claims.iter().cloned()).collect())
+}
+
+fn snapshot(
+    folder: &Path,
+    site: &SiteIntent,
+    receipt: &Arc<Receipt>,
+    needs: &Needs,
+    cache: &StatCache,
+) -> Result<SiteSnapshot> {
+    let mut seen = SiteSnapshot { folder: folder.to_owned(), receipt: Arc::clone(receipt), ..SiteSnapshot::default() };
+    if let Some(agent) = site.site.agent().filter(|_| site.role != Role::Leaves) {
+        seen.moves = due_moves(folder, agent);
+        seen.ignored_hooks =
+            agent.ignored_hooks_file().filter(|file| holds_hooks(&folder.join(file))).map(str::to_owned);
+    }
+    let configs = needs.configs.iter().map(|(file, (syntax, _))| (*file, Some(*syntax)));
+    for (file, syntax) in configs.chain(needs.texts.iter().map(|file| (*file, None))) {
+        let path = folder.join(seen.moves.iter().find(|(_, to)| to == file).map_or(file, |(from, _)| from));
+        let text = match syntax {
+            Some(syntax) => read_config(&path, syntax)?,
+            None => text::read_bytes(&path, limits::INPUT_BYTES)?
+                .map(|bytes| text::decode_utf8(bytes, path.display()))
+                .transpose()?,
+        };
+        if let Some(text) = text {
+            let executable = path.metadata().cannot("read", &path)?.permissions().mode() & 0o100 != 0;
+            seen.texts
+                .insert(file.to_owned(), TextFile { text: Arc::new(text), executable, is_link: path.is_symlink() });
+        }
+    }
+
+    let own_folder = site.site.agent().map(|agent| agent.folder());
+    let files = needs.configs.keys().chain(&needs.texts).chain(needs.trees.keys());
+    let folders: BTreeSet<&str> =
+        files.flat_map(|file| folders_above(file)).chain([""]).chain(own_folder.as_deref()).collect();
+    seen.folders = folders.into_iter().filter(|name| folder.join(name).is_dir()).map(str::to_owned).collect();
+
+    let relinked: Vec<&String> = receipt.folders.iter().filter(|name| folder.join(name).is_symlink()).collect();
+    let trees = needs.trees.par_iter().map(|(name, files)| {
+        let mut tree = tree(&folder.join(name), files, cache)?;
+        tree.is_link |= relinked.iter().any(|link| crate::receipt::is_below(name, link));
+        Ok(((*name).to_owned(), tree))
+    });
+    seen.trees = trees.collect::<Vec<Result<_>>>().into_iter().collect::<Result<_>>()?;
+    if site.sweeps.contains(&Kind::Skill) {
+        let roots: BTreeSet<&String> = site.layouts.iter().map(|(_, layout)| &layout.skills).collect();
+        for root in roots {
+            seen.skill_folders.extend(skill_folders(&folder.join(root))?.iter().map(|name| format!("{root}/{name}")));
+        }
+    }
+    Ok(seen)
+}
+
+/// The Python agent-box leaves a file with no hook in it in every profile.
+fn holds_hooks(path: &Path) -> bool {
+    text::read_typed(path, limits::CONFIG_BYTES)
+        .ok()
+        .flatten()
+        .is_some_and(|text| text.contains("\"type\"") || text.contains("\"command\""))
+}
+
+fn tree(path: &Path, files: &[&str], cache: &StatCache) -> Result<Tree> {
+    let kind = match path.symlink_metadata() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Tree::default()),
+        metadata => metadata.cannot("read", path)?.file_type(),
+    };
+    let is_link = kind.is_symlink();
+    if !(kind.is_dir() || is_link && resolve(path)?.is_dir()) {
+        return Ok(Tree { presence: Presence::NotAFolder, is_link, files: BTreeMap::new() });
+    }
+    let found = files.iter().zip(cache.states(path, files)?).filter_map(|(name, found)| {
+        let seen = match found? {
+            Found::File(state) => Seen::File(state),
+            Found::Other => {
+                let is_obstacle =
+                    |above: &&str| path.join(above).symlink_metadata().is_ok_and(|metadata| !metadata.is_dir());
+                Seen::Blocked(folders_above(name).find(is_obstacle).unwrap_or(name).to_owned())
+            }
+        };
+        Some(((*name).to_owned(), seen))
+    });
+    let files: BTreeMap<_, _> = found.collect();
+    let is_empty = files.is_empty() && fs::read_dir(path).cannot("read", path)?.next().is_none();
+    Ok(Tree { presence: if is_empty { Presence::Empty } else { Presence::Filled }, is_link, files })
+}
+
+/// The folders in `root` that are or hold a skill. Dot-folders are the agent's own.
+fn skill_folders(root: &Path) -> Result<Vec<String>> {
+    let entries = match fs::read_dir(root) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.and_then(Iterator::collect::<Result<Vec<_>, _>>).cannot("read", root)?,
+    };
+    let holds_skill = |name: &String| {
+        let mut below = walkdir::WalkDir::new(root.join(name)).max_depth(limits::DEPTH).into_iter().flatten();
+        below.any(|entry| entry.depth() > 0 && entry.file_name() == SKILL_FILE)
+    };
+    let names = entries.into_iter().filter_map(|entry| entry.file_name().into_string().ok());
+    let mut names: Vec<String> = names.filter(|name| !name.starts_with('.')).filter(holds_skill).collect();
+    names.sort();
+    Ok(names)
+}

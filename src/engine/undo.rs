@@ -1,0 +1,81 @@
+//! Finds the operation to revert, and shows the planner what stands in its way.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::execute::{file_state, kept_path};
+use super::folder::read_config;
+use super::home::read_receipt;
+use super::world::World;
+use crate::error::{Error, Result};
+use crate::model::FileState;
+use crate::plan::undo::{self, Present};
+use crate::plan::{ConfigEdit, Draft, Step};
+use crate::receipt::Receipt;
+use crate::store::{MOST_OPERATIONS, Operation};
+
+/// With no id, the latest operation that is neither an undo nor undone.
+pub fn undo(world: &World, id: Option<u64>) -> Result<Draft> {
+    let operations = world.operations()?;
+    let operation = match id {
+        Some(id) => find(&operations, id)?,
+        None => operations
+            .iter()
+            .find(|operation| operation.undoes.is_none() && !operation.undone)
+            .ok_or_else(nothing_to_undo)?,
+    };
+    let id = operation.id;
+    if operation.undone {
+        return Err(
+            Error::new(format!("operation {id} is already undone")).with_help("`agent-box history` lists the others")
+        );
+    }
+    let database = world.database.as_ref().ok_or_else(nothing_to_undo)?;
+    let skipped: Vec<usize> = operation.skipped.iter().map(|skipped| skipped.step).collect();
+    let present = Disk { home: world.home.path(), operation: id };
+    let draft = undo::plan(&database.plan_of(id)?.changes, &database.work_of(id)?, &skipped, &world.rows, &present)?;
+    Ok(Draft { undoes: Some(id), ..draft })
+}
+
+fn nothing_to_undo() -> Error {
+    Error::new("there is nothing to undo").with_help("`agent-box history` lists what was done")
+}
+
+pub fn find(operations: &[Operation], id: u64) -> Result<&Operation> {
+    operations.iter().find(|operation| operation.id == id).ok_or_else(|| {
+        Error::new(format!("history has no operation {id}"))
+            .with_help(format!("`agent-box history` lists the last {MOST_OPERATIONS}"))
+    })
+}
+
+struct Disk<'a> {
+    home: &'a Path,
+    operation: u64,
+}
+
+impl Present for Disk<'_> {
+    fn text(&self, edit: &ConfigEdit) -> Result<Option<Arc<String>>> {
+        Ok(read_config(&self.home.join(&edit.path), edit.syntax)?.map(Arc::new))
+    }
+
+    fn file(&self, path: &Path) -> Result<Option<FileState>> {
+        let path = self.home.join(path);
+        file_state(&path).map_err(|cause| Error::io("read", &path, &cause))
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.home.join(path).symlink_metadata().is_ok()
+    }
+
+    fn receipt(&self, path: &Path) -> Result<Receipt> {
+        read_receipt(&self.home.join(path))
+    }
+
+    fn kept(&self, index: usize, step: &Step) -> PathBuf {
+        kept_path(self.operation, index, step)
+    }
+
+    fn name(&self, path: &Path) -> String {
+        self.home.join(path).display().to_string()
+    }
+}

@@ -1,0 +1,109 @@
+//! The home as it is at one moment. Each part is read at most once.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+
+use super::home::{Event, Home, Profile, read_receipt};
+use crate::error::{Error, Result};
+use crate::model::{Kind, Row, RowKey, Rows};
+use crate::plan::Site;
+use crate::receipt::{self, Receipt};
+use crate::source::StatCache;
+use crate::store::{Database, Operation, OperationState};
+
+pub struct World<'h> {
+    pub home: &'h Home,
+    pub database: Option<Database>,
+    pub rows: Rows,
+    pub cache: StatCache,
+    /// Milliseconds since the epoch.
+    pub now: i64,
+    newest: Option<Operation>,
+    receipts: Receipts,
+}
+
+#[derive(Default)]
+struct Receipts(Mutex<BTreeMap<PathBuf, Arc<Receipt>>>);
+
+impl Receipts {
+    fn at(&self, path: PathBuf) -> Result<Arc<Receipt>> {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(receipt) = known().get(&path) {
+            return Ok(Arc::clone(receipt));
+        }
+        let receipt = Arc::new(read_receipt(&path)?);
+        known().insert(path, Arc::clone(&receipt));
+        Ok(receipt)
+    }
+}
+
+impl<'h> World<'h> {
+    pub fn open(home: &'h Home) -> Result<Self> {
+        Self::with_database(home, Database::open(home.path())?)
+    }
+
+    pub(super) fn with_database(home: &'h Home, mut database: Option<Database>) -> Result<Self> {
+        let library = database.as_mut();
+        let read = move || {
+            library.map(|database| Ok::<_, Error>((database.rows()?, database.newest_operation()?))).transpose()
+        };
+        let (library, cache) = rayon::join(read, || StatCache::open(home.path()));
+        let (rows, newest) = library?.unwrap_or_default();
+        let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64);
+        Ok(Self { home, database, rows, cache, now, newest, receipts: Receipts::default() })
+    }
+
+    pub fn pending_notice(&self) -> Option<String> {
+        let pending = self.newest.as_ref().filter(|operation| operation.state == OperationState::Pending)?;
+        Some(format!(
+            "operation {} (`{}`) is running or was interrupted; the next write finishes it",
+            pending.id, pending.command
+        ))
+    }
+
+    /// Newest first.
+    pub fn operations(&self) -> Result<Vec<Operation>> {
+        self.database.as_ref().map_or_else(|| Ok(Vec::new()), Database::operations)
+    }
+
+    /// For the modules that only say what they are waiting for.
+    pub fn progress(&self) -> impl Fn(&str) + Sync + use<'h> {
+        let home = self.home;
+        move |what| home.tell(Event::Working(what))
+    }
+
+    pub fn receipt(&self, site: &Site) -> Result<Arc<Receipt>> {
+        self.receipts.at(self.home.path().join(site.receipt_path()))
+    }
+
+    /// Every profile that has a receipt.
+    pub fn receipts(&self) -> Result<Vec<(Profile, Arc<Receipt>)>> {
+        let (home, receipts) = (self.home, &self.receipts);
+        let read = home.profile_folders()?.into_par_iter().map(|name| {
+            let folder = home.profile_folder(&name);
+            let receipt = receipts.at(folder.join(receipt::FILE_NAME))?;
+            Ok(receipt.agent.map(|agent| (Profile { name, agent, folder }, receipt)))
+        });
+        read.collect::<Vec<_>>().into_iter().filter_map(Result::transpose).collect()
+    }
+
+    pub fn rows_of(&self, kind: Kind) -> impl Iterator<Item = (&RowKey, &Row)> {
+        self.rows.range(RowKey::new(kind, "")..).take_while(move |(key, _)| key.kind == kind)
+    }
+
+    /// The row, or an error that suggests a likely id.
+    pub fn row(&self, key: &RowKey) -> Result<&Row> {
+        self.rows.get(key).ok_or_else(|| {
+            let ids = self.rows_of(key.kind).filter(|(other, _)| other.agent == key.agent).map(|(other, _)| &other.id);
+            let agent = if key.agent.is_empty() { String::new() } else { format!(" for {}", key.agent) };
+            Error::new(format!("the library has no {} \"{}\"{agent}", key.kind, key.id))
+                .with_field("id")
+                .with_help(format!("add it with `agent-box {} upsert`", key.kind))
+                .with_suggestion(&key.id, ids)
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! The SQLite database: the library's rows and the history of operations.
+
+mod history;
+pub mod items;
+mod migrate;
+mod tables;
+
+use std::fs::OpenOptions;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags};
+
+pub use self::history::{MOST_OPERATIONS, NewOperation, Operation, OperationState, Skipped};
+use crate::error::{Error, IoContext, Result};
+use crate::model::{RowChange, Rows};
+
+const FILE_NAME: &str = "agent-box.db";
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+pub struct Database {
+    connection: Connection,
+    path: PathBuf,
+    version: usize,
+}
+
+impl Database {
+    /// `None` where the home has no database. Nothing is migrated until something is written.
+    pub fn open(home: &Path) -> Result<Option<Self>> {
+        let path = home.join(FILE_NAME);
+        path.try_exists().cannot("read", &path)?.then(|| Self::connect(path)).transpose()
+    }
+
+    pub fn create(home: &Path) -> Result<Self> {
+        let path = home.join(FILE_NAME);
+        // Made here and not by SQLite, so that it is private from its first byte.
+        OpenOptions::new().append(true).create(true).mode(0o600).open(&path).cannot("create", &path)?;
+        Self::connect(path)
+    }
+
+    fn connect(path: PathBuf) -> Result<Self> {
+        // Even a reader may have to roll back what a killed writer left. A read-only file still opens.
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let open = || -> rusqlite::Result<(Connection, u32)> {
+            let connection = Connection::open_with_flags(&path, flags)?;
+            connection.busy_timeout(LONGEST_WAIT)?;
+            let version = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            Ok((connection, version))
+        };
+        let (connection, version) = open().map_err(|cause| failure(&path, &cause))?;
+        if version as usize > migrate::VERSION {
+            return Err(Error::new(format!("a newer agent-box wrote {} (format {version})", path.display()))
+                .with_help("upgrade agent-box; the database was left untouched"));
+        }
+        Ok(Self { connection, path, version: version as usize })
+    }
+
+    pub fn rows(&self) -> Result<Rows> {
+        self.read(tables::read)
+    }
+
+    /// Writes rows that no plan shows, such as where a manifest has moved to.
+    pub fn note(&mut self, rows: &[RowChange]) -> Result<()> {
+        self.write(|connection| tables::write(connection, rows))
+    }
+
+    /// In one transaction, so that another process's write is seen whole or not at all.
+    fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let transaction = self.connection.unchecked_transaction();
+        transaction.and_then(|transaction| work(&transaction)).map_err(|cause| failure(&self.path, &cause))
+    }
+
+    fn write(&mut self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
+        if self.version < migrate::VERSION {
+            migrate::back_up(&self.path, self.version)?;
+        }
+        let transact = || {
+            self.connection.pragma_update(None, "synchronous", "NORMAL")?;
+            let transaction = self.connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+            migrate::from_version(&transaction, self.version)?;
+            work(&transaction)?;
+            transaction.commit()
+        };
+        transact().map_err(|cause| failure(&self.path, &cause))?;
+        self.version = migrate::VERSION;
+        Ok(())
+    }
+}
+
+fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
+    use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase};
+    let error = Error::new(format!("cannot use {}: {cause}", path.display()));
+    match cause.sqlite_error_code() {
+        Some(DatabaseCorrupt | NotADatabase) => {
+            error.with_help("restore it from a backup, or move it aside; `apply` then rebuilds what manifests declare")
+        }
+        Some(DiskFull) => error.with_help("free some space and run the command again"),
+        Some(DatabaseBusy) => error.with_help("close the program that has it open"),
+        _ => error,
+    }
+}

@@ -1,0 +1,216 @@
+//! Rows to and from their tables. Columns go by name, so that a table with more or fewer of them still reads.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rusqlite::types::{Value as Sql, ValueRef};
+use rusqlite::{Connection, Result, params, params_from_iter};
+
+use crate::model::{Hash, Kind, Row, RowChange, RowKey, Rows, Value};
+
+struct Table {
+    kind: Kind,
+    name: &'static str,
+    /// The id's column, then the agent's where there is a row for each.
+    key: &'static [&'static str],
+    columns: &'static [&'static str],
+    /// The association table, and its column for our id.
+    agents: Option<(&'static str, &'static str)>,
+}
+
+const JSON_COLUMNS: [&str; 3] = ["server_config", "tags", "settings_config"];
+const TABLES: [Table; 6] = [
+    Table {
+        kind: Kind::McpServer,
+        name: "mcp_servers",
+        key: &["id"],
+        columns: &["name", "server_config", "description", "homepage", "docs", "tags"],
+        agents: Some(("mcp_server_agents", "mcp_server_id")),
+    },
+    Table {
+        kind: Kind::Skill,
+        name: "skills",
+        key: &["id"],
+        columns: &[
+            "name",
+            "description",
+            "directory",
+            "repo_owner",
+            "repo_name",
+            "repo_branch",
+            "readme_url",
+            "content_hash",
+            "installed_at",
+            "updated_at",
+        ],
+        agents: Some(("skill_agents", "skill_id")),
+    },
+    Table {
+        kind: Kind::Instructions,
+        name: "prompts",
+        key: &["id", "app_type"],
+        columns: &["name", "content", "description"],
+        agents: None,
+    },
+    Table {
+        kind: Kind::Provider,
+        name: "providers",
+        key: &["id", "app_type"],
+        columns: &["name", "settings_config"],
+        agents: None,
+    },
+    Table {
+        kind: Kind::Profile,
+        name: "profiles",
+        key: &["name"],
+        columns: &["agent_type", "description"],
+        agents: None,
+    },
+    Table { kind: Kind::Manifest, name: "manifests", key: &["name"], columns: &["path"], agents: None },
+];
+
+fn text(value: ValueRef) -> String {
+    match value {
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+        ValueRef::Integer(number) => number.to_string(),
+        ValueRef::Real(number) => number.to_string(),
+        ValueRef::Null => String::new(),
+    }
+}
+
+fn each_row(connection: &Connection, query: &str, mut visit: impl FnMut(&rusqlite::Row) -> Result<()>) -> Result<()> {
+    let mut statement = connection.prepare(query)?;
+    let mut found = statement.query([])?;
+    while let Some(row) = found.next()? {
+        visit(row)?;
+    }
+    Ok(())
+}
+
+pub fn read(connection: &Connection) -> Result<Rows> {
+    let mut statement = connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+    let present: BTreeSet<String> = statement.query_map([], |row| row.get(0))?.collect::<Result<_>>()?;
+    let mut rows = Rows::new();
+    for table in TABLES.iter().filter(|table| present.contains(table.name)) {
+        each_row(connection, &format!("SELECT * FROM {}", table.name), |found| {
+            let mut key = table.key.iter().map(|column| found.get_ref(*column).map(text));
+            let (id, agent) =
+                (key.next().transpose()?.unwrap_or_default(), key.next().transpose()?.unwrap_or_default());
+            let mut row = Row::default();
+            for column in table.columns {
+                row.set(column, found.get_ref(*column).map_or(Value::Null, |value| field(column, value)));
+            }
+            rows.insert(RowKey { kind: table.kind, id, agent }, row);
+            Ok(())
+        })?;
+        let Some((agents, id)) = table.agents.filter(|(agents, _)| present.contains(*agents)) else { continue };
+        let mut by_id: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        each_row(connection, &format!("SELECT {id}, agent_type FROM {agents}"), |found| {
+            by_id.entry(text(found.get_ref(0)?)).or_default().push(text(found.get_ref(1)?));
+            Ok(())
+        })?;
+        for (id, agents) in by_id {
+            rows.entry(RowKey::new(table.kind, &id)).and_modify(|row| super::items::set_agents(row, agents));
+        }
+    }
+    if present.contains("row_owners") {
+        each_row(connection, "SELECT kind, id, agent, manifest, hash FROM row_owners", |found| {
+            let key = Kind::parse(&text(found.get_ref(0)?))
+                .map(|kind| Ok::<_, rusqlite::Error>(RowKey { kind, id: found.get(1)?, agent: found.get(2)? }));
+            if let Some(row) = key.transpose()?.and_then(|key| rows.get_mut(&key)) {
+                row.owners.insert(found.get(3)?, Hash::parse(&text(found.get_ref(4)?)).unwrap_or(Hash([0; 16])));
+            }
+            Ok(())
+        })?;
+    }
+    Ok(rows)
+}
+
+/// JSON that doesn't parse stays text, so that one damaged row can be shown, replaced or deleted like any other.
+fn field(column: &str, value: ValueRef) -> Value {
+    match value {
+        ValueRef::Integer(number) if column.ends_with("_at") => number.into(),
+        ValueRef::Text(json) if JSON_COLUMNS.contains(&column) => {
+            serde_json::from_slice(json).unwrap_or_else(|_| text(value).into())
+        }
+        other => text(other).into(),
+    }
+}
+
+/// Each column, and whether it refuses null.
+fn columns(connection: &Connection, table: &str) -> Result<BTreeMap<String, bool>> {
+    let mut statement = connection.prepare(&format!("PRAGMA table_info({table})"))?;
+    statement.query_map([], |row| Ok((row.get("name")?, row.get("notnull")?)))?.collect()
+}
+
+pub fn add_missing_columns(connection: &Connection) -> Result<()> {
+    for table in &TABLES {
+        let present = columns(connection, table.name)?;
+        for column in table.columns.iter().filter(|column| !present.contains_key(**column)) {
+            connection.execute_batch(&format!("ALTER TABLE {} ADD COLUMN {column}", table.name))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn write(connection: &Connection, changes: &[RowChange]) -> Result<()> {
+    for table in TABLES.iter().filter(|table| changes.iter().any(|change| change.key.kind == table.kind)) {
+        let required = columns(connection, table.name)?;
+        for change in changes.iter().filter(|change| change.key.kind == table.kind) {
+            write_row(connection, table, &required, change)?;
+            write_relations(connection, table, change)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_row(
+    connection: &Connection,
+    table: &Table,
+    required: &BTreeMap<String, bool>,
+    change: &RowChange,
+) -> Result<()> {
+    let key = [&change.key.id, &change.key.agent].into_iter().take(table.key.len()).map(|part| Sql::Text(part.clone()));
+    let equations =
+        |columns: &[&str], separator| columns.iter().map(|c| format!("{c} = ?")).collect::<Vec<_>>().join(separator);
+    let (name, condition) = (table.name, equations(table.key, " AND "));
+    let Some(row) = &change.after else {
+        return connection
+            .prepare_cached(&format!("DELETE FROM {name} WHERE {condition}"))?
+            .execute(params_from_iter(key))
+            .map(drop);
+    };
+    let values = table.columns.iter().map(|column| match row.fields.get(*column) {
+        None if *column == "tags" => Sql::Text("[]".into()),
+        None if required.get(*column) == Some(&true) => Sql::Text(String::new()),
+        None => Sql::Null,
+        Some(Value::String(text)) => Sql::Text(text.clone()),
+        Some(other) => other.as_i64().map_or_else(|| Sql::Text(other.to_string()), Sql::Integer),
+    });
+    // Never INSERT OR REPLACE, which would erase the columns that we don't know.
+    let statement = if change.before.is_some() {
+        format!("UPDATE {name} SET {} WHERE {condition}", equations(table.columns, ", "))
+    } else {
+        let all = [table.columns, table.key].concat();
+        format!("INSERT INTO {name} ({}) VALUES ({})", all.join(", "), vec!["?"; all.len()].join(", "))
+    };
+    connection.prepare_cached(&statement)?.execute(params_from_iter(values.chain(key))).map(drop)
+}
+
+fn write_relations(connection: &Connection, table: &Table, change: &RowChange) -> Result<()> {
+    let (RowKey { kind, id, agent }, after) = (&change.key, change.after.as_ref());
+    if let Some((agents, column)) = table.agents {
+        connection.prepare_cached(&format!("DELETE FROM {agents} WHERE {column} = ?"))?.execute([id])?;
+        let mut insert =
+            connection.prepare_cached(&format!("INSERT INTO {agents} ({column}, agent_type) VALUES (?, ?)"))?;
+        for agent in after.map(|row| row.texts("agents")).unwrap_or_default() {
+            insert.execute([id, &agent])?;
+        }
+    }
+    let mut clear = connection.prepare_cached("DELETE FROM row_owners WHERE kind = ? AND id = ? AND agent = ?")?;
+    clear.execute(params![kind.name(), id, agent])?;
+    let mut insert = connection.prepare_cached("INSERT INTO row_owners VALUES (?, ?, ?, ?, ?)")?;
+    for (manifest, hash) in after.into_iter().flat_map(|row| &row.owners) {
+        insert.execute(params![kind.name(), id, agent, manifest, hash.to_string()])?;
+    }
+    Ok(())
+}
