@@ -1,1 +1,5 @@
-fn main() {}
+//! The `agent-box` command.
+
+fn main() -> std::process::ExitCode {
+    agent_box::main()
+}

@@ -56,6 +56,10 @@ pub fn locate(explicit: Option<&Path>, cwd: &Path) -> Result<PathBuf> {
     }
 }
 
+pub fn file_name(toml: bool) -> &'static str {
+    FILE_NAMES[usize::from(toml)]
+}
+
 fn manifest_in(folder: &Path) -> Result<Option<PathBuf>> {
     // A dangling link counts, so that it is reported and a manifest further up isn't taken in its place.
     match FILE_NAMES.map(|name| Some(folder.join(name)).filter(|path| path.symlink_metadata().is_ok())) {

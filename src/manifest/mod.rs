@@ -16,7 +16,7 @@ mod toml;
 mod tree;
 mod types;
 
-pub use context::{Context, locate};
+pub use context::{Context, file_name, locate};
 pub use decode::{load, load_with, name_at};
 pub use schema::schema;
 pub use types::{Declared, Instructions, Manifest, Origin, Profile, Selection, SetFilter, SkillSpec, Targets, Warning};

@@ -1,0 +1,75 @@
+//! The operations that the command line, the web page and other programs share.
+
+mod library;
+mod profiles;
+mod read;
+mod request;
+
+use std::path::Path;
+
+pub use self::library::SkillFields;
+pub use self::read::{InstructionsInfo, PlacedItem, ProfileInfo, ProviderInfo, ServerInfo, SkillInfo};
+pub use self::request::Request;
+use crate::engine::{self, Home, Outcome, World};
+use crate::error::{Error, Result};
+use crate::plan::{Draft, Plan};
+use crate::store::Operation;
+
+/// One home: a library, its profiles and its history.
+#[derive(Clone)]
+pub struct AgentBox {
+    pub(crate) home: Home,
+}
+
+impl AgentBox {
+    /// The home at `path`, else at `$AGENT_BOX_HOME`, else at `~/.agent-box`. It is created by the first change.
+    pub fn open(path: Option<&Path>) -> Result<Self> {
+        Ok(Self { home: Home::locate(path)? })
+    }
+
+    /// What applying `request` would do. Nothing changes.
+    pub fn plan(&self, request: &Request) -> Result<Plan> {
+        Ok(self.draft(request)?.to_plan().masked())
+    }
+
+    /// Plans `request` and carries it out. A conflict is an error, and nothing changes.
+    pub fn apply(&self, request: &Request) -> Result<Outcome> {
+        self.apply_reviewed(request, &mut |_, _| Ok(()))
+    }
+
+    /// As [`apply`](Self::apply), but fails unless the plan still has the [`Plan::fingerprint`] that was approved.
+    pub fn apply_approved(&self, request: &Request, fingerprint: &str) -> Result<Outcome> {
+        self.apply_reviewed(request, &mut |_, plan| plan.expect_fingerprint(fingerprint))
+    }
+
+    /// Past operations, newest first.
+    pub fn history(&self) -> Result<Vec<Operation>> {
+        self.world()?.operations()
+    }
+
+    /// One past operation, with the plan that it carried out.
+    pub fn operation(&self, id: u64) -> Result<(Operation, Plan)> {
+        let world = self.world()?;
+        let operation = engine::find_operation(&world.operations()?, id)?.clone();
+        let database = world.database.as_ref().ok_or_else(|| Error::new("there is no history"))?;
+        Ok((operation, database.plan_of(id)?))
+    }
+
+    pub(crate) fn world(&self) -> Result<World<'_>> {
+        World::open(&self.home)
+    }
+
+    pub(crate) fn draft(&self, request: &Request) -> Result<Draft> {
+        engine::look(&self.home, &|world| request.draft(world))
+    }
+
+    /// `review` sees the plan under the home's lock, before anything is written, and can stop it.
+    pub(crate) fn apply_reviewed(
+        &self,
+        request: &Request,
+        review: &mut dyn FnMut(&Draft, &Plan) -> Result<()>,
+    ) -> Result<Outcome> {
+        let outcome = engine::apply(&self.home, request.command(), &|world| request.draft(world), review)?;
+        request.refuse_conflicts(&outcome.plan).map(|()| outcome)
+    }
+}

@@ -1,0 +1,100 @@
+//! A change that someone asks for.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::engine::{self, ManifestOptions, World};
+use crate::error::{Error, Result};
+use crate::plan::{Draft, Intent, Notice, Plan};
+use crate::text::counted;
+
+type Intender = Arc<dyn Fn(&World) -> Result<Intent> + Send + Sync>;
+
+/// A change to plan or to apply. It holds no state of the home, so it can be planned now and applied later.
+#[derive(Clone)]
+pub struct Request {
+    command: String,
+    take_over: bool,
+    goal: Goal,
+}
+
+#[derive(Clone)]
+enum Goal {
+    Intent(Intender),
+    Undo(Option<u64>),
+}
+
+/// Leaves out the values, which may hold a credential.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Request").field(&self.command).finish()
+    }
+}
+
+impl Request {
+    /// `command` is what history calls it.
+    pub(crate) fn new(
+        command: impl Into<String>,
+        intent: impl Fn(&World) -> Result<Intent> + Send + Sync + 'static,
+    ) -> Self {
+        Self { command: command.into(), take_over: false, goal: Goal::Intent(Arc::new(intent)) }
+    }
+
+    /// Makes the library and the profiles what a manifest declares.
+    pub fn manifest(options: ManifestOptions) -> Self {
+        Self::new("apply", move |world| engine::manifest_intent(world, &options.load(world.home)?, &options, false))
+    }
+
+    /// A request whose plan says whether anything has drifted from a manifest. It is never applied.
+    pub(crate) fn check(mut options: ManifestOptions) -> Self {
+        options.locked = true;
+        Self::new("check", move |world| engine::manifest_intent(world, &options.load(world.home)?, &options, true))
+    }
+
+    /// Removes all that a manifest owns. With `owner`, that is the manifest of this name, which may be gone.
+    pub fn destroy(options: ManifestOptions, owner: Option<String>) -> Self {
+        Self::new("destroy", move |world| engine::destroy(world, &options, owner.as_deref()))
+    }
+
+    /// Moves the pins of these git skills, or of all, to what their refs point at now.
+    pub fn update(options: ManifestOptions, ids: Vec<String>) -> Self {
+        Self::new("update", move |world| engine::update_pins(world, &options, &ids))
+    }
+
+    /// Reverts an operation. With no id, that is the latest that is neither an undo nor undone.
+    pub fn undo(id: Option<u64>) -> Self {
+        Self { command: "undo".into(), take_over: false, goal: Goal::Undo(id) }
+    }
+
+    /// Settles conflicts in this request's favour.
+    #[must_use]
+    pub fn take_over(self, take_over: bool) -> Self {
+        Self { take_over, ..self }
+    }
+
+    pub(crate) fn command(&self) -> &str {
+        &self.command
+    }
+
+    /// Fails where this request's `plan` has a conflict.
+    pub(crate) fn refuse_conflicts(&self, plan: &Plan) -> Result<()> {
+        let Some(Notice { address, message, .. }) = plan.conflicts.first() else { return Ok(()) };
+        let others = match plan.conflicts.len() - 1 {
+            0 => String::new(),
+            count => format!(" (and {})", counted(count, "more conflict")),
+        };
+        Err(Error::new(format!("conflict at {address}: {message}{others}")).with_help(match self.goal {
+            Goal::Intent(_) => {
+                "nothing was changed; settle it by hand, or pass `--take-over` to overrule what is there"
+            }
+            Goal::Undo(_) => "nothing was changed; undo the later operations first, or put the value back by hand",
+        }))
+    }
+
+    pub(super) fn draft(&self, world: &World) -> Result<Draft> {
+        match &self.goal {
+            Goal::Intent(intent) => engine::draft(world, &Intent { take_over: self.take_over, ..intent(world)? }),
+            Goal::Undo(id) => engine::undo(world, *id),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! `history` and `undo`
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::App;
+use super::review::Review;
+use crate::api::Request;
+use crate::error::Result;
+use crate::plan::Change;
+use crate::render::style::{BAD, CAUTION, FAINT, STRONG, paint};
+use crate::render::{self, plan::done};
+use crate::store::{Operation, OperationState};
+use crate::text::presentable;
+
+/// Lists past operations, or shows one
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-box history 12")]
+pub struct Args {
+    /// The operation to show
+    id: Option<u64>,
+    /// Prints JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Detailed<'a> {
+    #[serde(flatten)]
+    operation: &'a Operation,
+    changes: &'a [Change],
+}
+
+pub fn run(args: &Args, app: &App) -> Result<ExitCode> {
+    match args.id.map(|id| app.library.operation(id)).transpose()? {
+        Some((operation, plan)) if args.json => {
+            app.json(&Detailed { operation: &operation, changes: &plan.changes })?
+        }
+        Some((operation, plan)) => {
+            let heading = format!("Operation {}: {}, {}", operation.id, command(&operation), operation.local_time);
+            app.say(format!(
+                "{}  {}\n\n{}{}.",
+                paint(STRONG, heading),
+                state(&operation),
+                render::plan::body(&plan),
+                done(plan.summary)
+            ));
+            operation.skipped.iter().for_each(|skipped| app.say(presentable(&format!("Skipped: {}", skipped.reason))));
+        }
+        None => match app.library.history()? {
+            operations if args.json => app.json(&operations)?,
+            operations if operations.is_empty() => app.say("Nothing has been done yet."),
+            operations => {
+                let row = |operation: &Operation| {
+                    vec![
+                        operation.id.to_string(),
+                        operation.local_time.clone(),
+                        command(operation),
+                        done(operation.summary),
+                        state(operation),
+                    ]
+                };
+                app.say(render::table(&["ID", "WHEN", "COMMAND", "CHANGES", "STATE"], operations.iter().map(row)));
+            }
+        },
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn command(operation: &Operation) -> String {
+    presentable(&operation.undoes.map_or_else(|| operation.command.clone(), |id| format!("undo {id}")))
+}
+
+fn state(operation: &Operation) -> String {
+    match operation.state {
+        _ if operation.undone => paint(FAINT, "undone"),
+        OperationState::Pending => paint(BAD, "pending"),
+        OperationState::Partial => paint(CAUTION, "partial"),
+        OperationState::Done => "done".into(),
+    }
+}
+
+/// Reverts an operation, as a new one
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-box undo 12")]
+pub struct UndoArgs {
+    /// The operation to revert [default: the latest that is neither an undo nor undone]
+    id: Option<u64>,
+    /// Doesn't ask
+    #[arg(short = 'y', long)]
+    auto_approve: bool,
+    /// Prints the plan and its outcome as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn undo(args: &UndoArgs, app: &App) -> Result<ExitCode> {
+    app.carry_out(&Request::undo(args.id), Review { json: args.json, ..Review::unless(args.auto_approve) })?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,63 @@
+//! The file of `plan --out`. It holds no work, only what planning again needs and the changes to expect.
+
+use std::io::Write;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::ManifestOptions;
+use crate::error::{Error, IoContext, Result};
+use crate::model::Value;
+use crate::plan::Plan;
+use crate::{limits, text};
+
+const VERSION: u64 = 1;
+const VERSION_KEY: &str = "agent_box_saved_plan";
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedPlan {
+    agent_box_saved_plan: u64,
+    pub manifest: ManifestOptions,
+    pub take_over: bool,
+    pub plan: Plan,
+}
+
+fn read_json(path: &Path) -> Result<Option<Value>> {
+    let text = text::read_typed(path, limits::RECEIPT_BYTES)?;
+    Ok(text
+        .filter(|text| !text.is_empty())
+        .map(|text| serde_json::from_str(text::strip_bom(&text)).unwrap_or_default()))
+}
+
+impl SavedPlan {
+    pub fn new(manifest: ManifestOptions, take_over: bool, plan: Plan) -> Self {
+        Self { agent_box_saved_plan: VERSION, manifest, take_over, plan }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let json = read_json(path)?.unwrap_or_default();
+        if json.get(VERSION_KEY).and_then(Value::as_u64).is_some_and(|version| version > VERSION) {
+            return Err(Error::new(format!("a newer agent-box saved {}", path.display()))
+                .with_help("upgrade agent-box, or plan again"));
+        }
+        serde_json::from_value(json).map_err(|_| {
+            Error::new(format!("there is no saved plan at {}", path.display()))
+                .with_help("save one with `agent-box plan --out FILE`; name a manifest with `-f`")
+        })
+    }
+
+    /// Replaces only another saved plan. The file is private, since `--var` values are in it.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        if read_json(path)?.is_some_and(|json| json.get(VERSION_KEY).is_none()) {
+            return Err(Error::new(format!("{} exists, and isn't a saved plan", path.display()))
+                .with_help("choose another name"));
+        }
+        let target = std::path::absolute(path).cannot("write", path)?;
+        let write = || {
+            let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+            file.write_all(&serde_json::to_vec_pretty(self)?)?;
+            file.persist(&target).map(drop).map_err(|failure| failure.error)
+        };
+        write().cannot("write", path)
+    }
+}

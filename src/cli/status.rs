@@ -1,0 +1,59 @@
+//! `status`
+
+use std::process::ExitCode;
+
+use super::App;
+use crate::api::ProfileInfo;
+use crate::error::Result;
+use crate::model::Kind;
+use crate::render;
+use crate::render::style::{BAD, CAUTION, GOOD, paint};
+use crate::text::presentable;
+
+/// Lists the profiles, and whether their files are still as they were written
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-box status --json")]
+pub struct Args {
+    /// Prints JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, app: &App) -> Result<ExitCode> {
+    app.mention_pending()?;
+    app.progress("Comparing files");
+    let profiles = app.library.profiles()?;
+    if args.json {
+        app.json(&profiles)?;
+    } else if profiles.is_empty() {
+        app.say("There are no profiles yet. Start with `agent-box init` or `agent-box import`.");
+    } else {
+        app.say(render::table(
+            &["PROFILE", "AGENT", "OWNER", "SERVERS", "SKILLS", "HOOKS", "FILES"],
+            profiles.iter().map(row),
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn row(profile: &ProfileInfo) -> Vec<String> {
+    let count = |kind| profile.items.iter().filter(|item| item.kind == kind).count().to_string();
+    let names = [profile.name.clone(), profile.agent_type.clone(), owners(&profile.owners)];
+    names.into_iter().chain([Kind::McpServer, Kind::Skill, Kind::Hook].map(count)).chain([state(profile)]).collect()
+}
+
+pub fn owners(manifests: &[String]) -> String {
+    if manifests.is_empty() { "command line".into() } else { presentable(&manifests.join(", ")) }
+}
+
+pub fn state(profile: &ProfileInfo) -> String {
+    const MOST_NAMED: usize = 3;
+    let drifted: Vec<_> =
+        profile.items.iter().filter(|item| item.drifted).map(|item| format!("{} \"{}\"", item.kind, item.id)).collect();
+    match &profile.problem {
+        Some(problem) => paint(BAD, problem),
+        None if drifted.is_empty() => paint(GOOD, "in sync"),
+        None if drifted.len() > MOST_NAMED => paint(CAUTION, format_args!("drift in {} items", drifted.len())),
+        None => paint(CAUTION, format_args!("drift in {}", drifted.join(", "))),
+    }
+}

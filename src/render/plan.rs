@@ -1,0 +1,211 @@
+//! The plan as people read it.
+
+use std::collections::HashSet;
+
+use anstyle::Style;
+
+use super::style::{BAD, CAUTION, FAINT, GOOD, QUIET, STRONG, padded, paint, width};
+use crate::model::{Kind, Value, value};
+use crate::plan::{Action, Change, Field, Notice, Plan, Reason, Summary};
+use crate::text::counted;
+
+const TITLE_COLUMNS: usize = 32;
+/// Longer keys stick out, so that one of them doesn't push every value across the screen.
+const KEY_COLUMNS: usize = 14;
+const MOST_FILES_NAMED: usize = 5;
+
+/// The changes under their headings, then the conflicts. Ends with a blank line unless it is empty.
+pub fn body(plan: &Plan) -> String {
+    let placed: HashSet<(Kind, &str)> = plan
+        .changes
+        .iter()
+        .filter(|change| change.file.is_some())
+        .map(|change| (change.kind, change.id.as_str()))
+        .collect();
+    let mut lines = Vec::new();
+    for section in plan.changes.chunk_by(|a, b| heading(a) == heading(b)) {
+        lines.extend(section.first().map(|first| paint(STRONG, heading(first))));
+        let columns = section.iter().map(|change| width(&title(change))).max().unwrap_or(0).max(TITLE_COLUMNS);
+        for change in section {
+            let remark = remark(change);
+            let title = if remark.is_empty() {
+                title(change)
+            } else {
+                format!("{}  {}", padded(&title(change), columns), paint(FAINT, remark))
+            };
+            lines.push(format!("  {} {title}", symbol(change.action)));
+            lines.extend(
+                details(change, placed.contains(&(change.kind, &change.id)))
+                    .into_iter()
+                    .map(|line| format!("      {line}")),
+            );
+        }
+        lines.push(String::new());
+    }
+    if !plan.conflicts.is_empty() {
+        lines.push(paint(STRONG, "Conflicts"));
+        for Notice { address, message, .. } in &plan.conflicts {
+            lines.push(format!(
+                "  {} {}\n      {}",
+                paint(BAD, "!"),
+                paint(STRONG, address),
+                paint(Style::new(), message)
+            ));
+        }
+        lines.push(String::new());
+    }
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+pub fn summary_line(plan: &Plan) -> String {
+    let Summary { add, change, destroy, adopt } = plan.summary;
+    let adopt = if adopt == 0 { String::new() } else { format!(", {adopt} to adopt") };
+    let conflicts = if plan.conflicts.is_empty() {
+        String::new()
+    } else {
+        format!(" {}.", paint(BAD, counted(plan.conflicts.len(), "conflict")))
+    };
+    format!("{} {add} to add, {change} to change, {destroy} to destroy{adopt}.{conflicts}", paint(STRONG, "Plan:"))
+}
+
+/// "2 added, 1 changed".
+pub fn done(summary: Summary) -> String {
+    let counts = [
+        (summary.add, "added"),
+        (summary.change, "changed"),
+        (summary.destroy, "destroyed"),
+        (summary.adopt, "adopted"),
+    ];
+    counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, verb)| format!("{count} {verb}"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn warning(notice: &Notice) -> String {
+    format!(
+        "{} {}",
+        paint(CAUTION, "warning:"),
+        paint(Style::new(), format_args!("{}: {}", notice.address, notice.message))
+    )
+}
+
+fn heading(change: &Change) -> String {
+    match &change.profile {
+        Some(name) => format!("Profile \"{name}\" ({})", change.agents.join(", ")),
+        None if change.in_project() => "Project".into(),
+        None if change.kind == Kind::File => "Files".into(),
+        None => "Library".into(),
+    }
+}
+
+fn symbol(action: Action) -> String {
+    match action {
+        Action::Create => paint(GOOD, "+"),
+        Action::Update => paint(CAUTION, "~"),
+        Action::Delete => paint(BAD, "-"),
+        Action::Adopt => paint(QUIET, "="),
+    }
+}
+
+fn title(change: &Change) -> String {
+    paint(Style::new(), format_args!("{} \"{}\"", change.kind, change.id))
+}
+
+/// Why it changes, or else where it goes; and its first note, which is short.
+pub fn remark(change: &Change) -> String {
+    let is_row = change.file.is_none() || change.kind == Kind::Profile;
+    let file = change.file.as_deref().unwrap_or_default();
+    let file = change.profile.as_ref().and_then(|name| file.strip_prefix(&format!("profiles/{name}/"))).unwrap_or(file);
+    let main = match (change.action, change.reason) {
+        (Action::Create, Reason::Drift) => "removed outside agent-box".into(),
+        (_, Reason::Drift) => "edited outside agent-box".into(),
+        (_, Reason::Removed) if change.kind != Kind::File => "no longer declared".into(),
+        (Action::Adopt, _) => "already matches".into(),
+        (Action::Create, _) if is_row && change.kind != Kind::Profile && !change.agents.is_empty() => {
+            format!("for {}", change.agents.join(", "))
+        }
+        _ if is_row => String::new(),
+        _ => file.to_owned(),
+    };
+    let reason_hides_file = change.in_project() && main != file;
+    let main = if reason_hides_file { format!("{file}, {main}") } else { main };
+    match change.notes.first().filter(|_| change.kind != Kind::File) {
+        Some(note) if main.is_empty() => note.clone(),
+        Some(note) => format!("{main} ({note})"),
+        None => main,
+    }
+}
+
+/// `is_placed` tells that the plan also shows the item in a profile, which says more than its row does.
+fn details(change: &Change, is_placed: bool) -> Vec<String> {
+    let is_row = change.file.is_none();
+    let mut lines = match (change.kind, change.action) {
+        (Kind::Skill, Action::Update) if !is_row => skill_files(&change.fields),
+        (Kind::Skill | Kind::Profile, Action::Create) => Vec::new(),
+        (Kind::Hook | Kind::Settings | Kind::Provider, Action::Delete) if !is_row => fields(&change.fields),
+        (_, Action::Delete) => Vec::new(),
+        (_, Action::Create) if is_row && is_placed => Vec::new(),
+        _ => fields(&change.fields),
+    };
+    if change.action == Action::Update && change.unchanged > 0 {
+        let noun = if change.kind == Kind::Skill && !is_row { "unchanged file" } else { "unchanged field" };
+        lines.push(format!("  {}", paint(FAINT, format_args!("({})", counted(change.unchanged, noun)))));
+    }
+    lines.extend(
+        change
+            .notes
+            .iter()
+            .skip(usize::from(change.kind != Kind::File))
+            .map(|note| format!("  {}", paint(FAINT, note))),
+    );
+    lines
+}
+
+fn action_of(field: &Field) -> Action {
+    match (&field.before, &field.after) {
+        (None, _) => Action::Create,
+        (_, None) => Action::Delete,
+        _ => Action::Update,
+    }
+}
+
+fn skill_files(files: &[Field]) -> Vec<String> {
+    let named = if files.len() > MOST_FILES_NAMED + 1 { MOST_FILES_NAMED } else { files.len() };
+    let line = |field: &Field| {
+        let hashes = [&field.before, &field.after].map(|state| state.as_ref()?.as_str()?.split(' ').next());
+        let mode_only = if hashes[0] == hashes[1] { paint(FAINT, " (mode)") } else { String::new() };
+        format!("{} {}{mode_only}", symbol(action_of(field)), paint(Style::new(), field.path.join("/")))
+    };
+    let rest =
+        (named < files.len()).then(|| format!("  {}", paint(FAINT, format_args!("and {} more", files.len() - named))));
+    files.iter().take(named).map(line).chain(rest).collect()
+}
+
+fn fields(fields: &[Field]) -> Vec<String> {
+    let keys: Vec<String> = fields.iter().map(|field| paint(Style::new(), value::dotted(&field.path))).collect();
+    let columns = keys.iter().map(|key| width(key)).filter(|width| *width <= KEY_COLUMNS).max().unwrap_or(0);
+    let line = |(field, key): (&Field, &String)| {
+        let show = |value: &Value| match value.as_str().filter(|_| field.path == ["content"]) {
+            Some(text) => counted(text.lines().count(), "line"),
+            None => paint(Style::new(), spelled(value)),
+        };
+        let values: Vec<String> = field.before.iter().chain(&field.after).map(show).collect();
+        format!("{} {} = {}", symbol(action_of(field)), padded(key, columns), values.join(&paint(CAUTION, " -> ")))
+    };
+    fields.iter().zip(&keys).map(line).collect()
+}
+
+/// JSON on one line, with the spaces that people put in.
+pub fn spelled(value: &Value) -> String {
+    match value {
+        Value::Array(items) => format!("[{}]", items.iter().map(spelled).collect::<Vec<_>>().join(", ")),
+        Value::Object(map) => {
+            let entries = map.iter().map(|(key, item)| format!("{}: {}", Value::from(key.as_str()), spelled(item)));
+            format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
+        }
+        scalar => scalar.to_string(),
+    }
+}
