@@ -21,6 +21,7 @@
 //! ```
 
 mod agent;
+mod amend;
 mod api;
 mod cli;
 mod document;
@@ -29,6 +30,7 @@ mod error;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
+mod import;
 mod launch;
 mod limits;
 mod manifest;
@@ -41,6 +43,8 @@ mod secret;
 mod source;
 mod store;
 mod text;
+#[cfg(feature = "ui")]
+mod ui;
 
 pub use api::{
     AgentBox, InstructionsInfo, PlacedItem, ProfileInfo, ProviderInfo, Request, ServerInfo, SkillFields, SkillInfo,

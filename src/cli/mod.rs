@@ -1,15 +1,23 @@
 //! The command line: one file a noun, and the only place that prints.
 
+mod amend;
 mod app;
 mod apply;
 mod check;
+mod doctor;
 mod history;
+mod import;
 mod init;
+mod launch;
+mod library;
 mod plan;
 mod progress;
+mod reference;
 mod review;
 mod saved_plan;
 mod status;
+#[cfg(feature = "ui")]
+mod ui;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -70,6 +78,21 @@ enum Command {
     Status(status::Args),
     History(history::Args),
     Undo(history::UndoArgs),
+    #[command(flatten)]
+    Launch(launch::Command),
+    #[command(flatten)]
+    Doctor(doctor::Command),
+    #[command(flatten)]
+    Import(import::Command),
+    #[command(flatten)]
+    Amend(amend::Command),
+    #[command(flatten)]
+    Library(library::Command),
+    #[cfg(feature = "ui")]
+    #[command(flatten)]
+    Ui(ui::Command),
+    #[command(flatten)]
+    Reference(reference::Command),
 }
 
 impl Command {
@@ -85,6 +108,14 @@ impl Command {
             Self::Status(args) => status::run(&args, app),
             Self::History(args) => history::run(&args, app),
             Self::Undo(args) => history::undo(&args, app),
+            Self::Launch(command) => launch::run(command, app),
+            Self::Doctor(command) => doctor::run(command, app),
+            Self::Import(command) => import::run(command, app),
+            Self::Amend(command) => amend::run(command, app),
+            Self::Library(command) => library::run(command, app),
+            #[cfg(feature = "ui")]
+            Self::Ui(command) => ui::run(command, app),
+            Self::Reference(command) => reference::run(command, app),
         }
     }
 }

@@ -1,5 +1,22 @@
 //! Runs the binary in scratch homes, as a user would.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod amend;
+mod doctor;
+mod examples;
+mod frozen_home;
+mod git;
+mod import;
+mod inputs;
+mod known_faults;
+mod launch;
+mod library;
+mod model;
 mod ownership;
+mod plans;
+mod python_home;
+mod recovery;
+mod reference;
 mod sandbox;
+mod secrets;
+mod undo;

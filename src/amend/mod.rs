@@ -1,0 +1,1 @@
+//! Changing a manifest in place: adding, removing, and pulling hand edits back.

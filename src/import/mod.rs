@@ -1,0 +1,1 @@
+//! Turning an existing set-up into a manifest.
