@@ -1,11 +1,74 @@
+//! `launch` and `env`
+
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use super::App;
+use crate::engine::{Folder, Profile};
 use crate::error::Result;
+use crate::launch::{Isolation, Shell, Target};
+use crate::text::presentable;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Launch(LaunchArgs),
+    Env(EnvArgs),
+}
 
-pub fn run(command: Command, _app: &App) -> Result<ExitCode> {
-    match command {}
+/// Starts a profile's agent, which sees the profile and not the real config
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-box launch work -- --resume")]
+pub struct LaunchArgs {
+    /// The profile to run
+    profile: String,
+    /// How to keep the real config from the agent [default: bwrap where it works, else env]
+    #[arg(long, value_name = "HOW")]
+    isolation: Option<Isolation>,
+    /// Prints a shell command that does the same, and starts nothing
+    #[arg(long)]
+    print: bool,
+    /// Arguments for the agent
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+/// Prints the exports that make a profile a shell's everyday config
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  eval \"$(agent-box env work)\"\n  agent-box env work --shell fish | source")]
+pub struct EnvArgs {
+    /// The profile to use
+    profile: String,
+    /// The shell that will read them
+    #[arg(long, default_value = "sh")]
+    shell: Shell,
+}
+
+pub fn run(command: Command, app: &App) -> Result<ExitCode> {
+    match command {
+        Command::Launch(args) => with_target(&args.profile, app, |target| launch(target, &args, app)),
+        Command::Env(args) => with_target(&args.profile, app, |target| env(target, &args, app)),
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+fn with_target(name: &str, app: &App, action: impl FnOnce(&Target) -> Result<()>) -> Result<()> {
+    let Profile { agent, folder, .. } = app.home.ready_profile(name)?;
+    action(&Target { agent, folder: &folder, machine: app.home.machine(), probe: &Folder::new(&folder) })
+}
+
+fn launch(target: &Target, args: &LaunchArgs, app: &App) -> Result<()> {
+    let launch = target.launch(args.isolation, args.print)?;
+    launch.notice.iter().for_each(|notice| app.note(presentable(notice)));
+    if args.print {
+        app.write(format!("{}\n", launch.command_line(&args.arguments, app.show_secrets)).as_bytes());
+        return Ok(());
+    }
+    match launch.exec(&args.arguments)? {}
+}
+
+fn env(target: &Target, args: &EnvArgs, app: &App) -> Result<()> {
+    let exports = target.exports(args.shell)?;
+    exports.notices.iter().for_each(|notice| app.note(presentable(notice)));
+    app.write(exports.script.as_bytes());
+    Ok(())
 }

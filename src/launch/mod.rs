@@ -147,13 +147,16 @@ impl Launch {
     }
 
     /// A shell command that does the same. References stay references, and literal credentials are masked.
-    pub fn command_line(&self, arguments: &[OsString]) -> String {
+    pub fn command_line(&self, arguments: &[OsString], show_secrets: bool) -> String {
         let variables = &self.setup.variables;
         let mut words = vec!["env".to_owned()];
         words.extend(variables.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| format!("-u {name}")));
         words.extend(variables.iter().filter_map(|(name, value)| {
             let value = value.as_ref()?;
-            let masked = value.as_literal().map(|text| Template::literal(secret::mask(Some(name), text)));
+            let masked = value
+                .as_literal()
+                .filter(|_| !show_secrets)
+                .map(|text| Template::literal(secret::mask(Some(name), text)));
             Some(format!("{name}={}", Shell::Sh.word(masked.as_ref().unwrap_or(value))))
         }));
         let outer = self.cover.as_ref().map(|cover| cover.bubblewrap.command(&cover.mounts));
