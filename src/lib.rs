@@ -24,6 +24,7 @@ mod agent;
 mod amend;
 mod api;
 mod cli;
+mod doctor;
 mod document;
 mod engine;
 mod error;

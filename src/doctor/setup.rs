@@ -1,0 +1,125 @@
+//! A profile's files, as its agent would read them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::environment::{Environment, Variables, parse_variable_file};
+use super::report::{Finding, Subject};
+use crate::agent::{Agent, Layout, Probe, Scope, Spot, VariableFile};
+use crate::engine::{Folder, Profile};
+use crate::error::{Error, Result};
+use crate::model::value::{self, dotted, type_name};
+use crate::model::{ConfigFile, Id, Kind, Map, Value};
+use crate::{limits, text};
+
+pub(super) struct Setup {
+    pub name: Id,
+    pub agent: Agent,
+    pub folder: PathBuf,
+    pub layout: Layout,
+    pub settings: Map,
+    pub environment: Environment,
+    /// Where the agent would be started.
+    pub cwd: PathBuf,
+}
+
+impl Setup {
+    pub fn read(profile: &Profile, variables: &Variables, cwd: &Path) -> Result<Self> {
+        let Profile { name, agent, folder } = profile.clone();
+        let layout = agent.layout(Scope::Profile, &Folder::new(&folder))?;
+        let environment = Environment(variables.clone());
+        let mut setup = Self { name, agent, folder, layout, settings: Map::new(), environment, cwd: cwd.to_owned() };
+        setup.settings = setup.read_all(&setup.layout.settings)?;
+        setup.add_own_variables()?;
+        Ok(setup)
+    }
+
+    fn add_own_variables(&mut self) -> Result<()> {
+        let habits = self.agent.habits();
+        let variables = &mut self.environment.0;
+        if habits.variable_file != VariableFile::Ignored {
+            let text = text::read_typed(&self.folder.join(self.agent.folder()).join(".env"), limits::INPUT_BYTES)?;
+            for (name, value) in parse_variable_file(&text.unwrap_or_default()) {
+                if habits.variable_file == VariableFile::Overrides
+                    || !variables.contains_key(std::ffi::OsStr::new(name))
+                {
+                    variables.insert(name.into(), value.into());
+                }
+            }
+        }
+        let in_settings = habits.settings_variables.and_then(|key| self.settings.get(key)?.as_object());
+        variables.extend(
+            in_settings.into_iter().flatten().filter_map(|(name, value)| Some((name.into(), value.as_str()?.into()))),
+        );
+        Ok(())
+    }
+
+    pub fn subject(&self, kind: Kind, name: &str) -> Subject {
+        Subject::item(&self.name, kind, name)
+    }
+
+    pub fn whole(&self) -> Subject {
+        Subject::profile(&self.name)
+    }
+
+    fn text(&self, file: &ConfigFile) -> Result<String> {
+        let path = self.folder.join(&file.path);
+        text::decode_utf8(text::read_bytes(&path, limits::JSON_BYTES)?.unwrap_or_default(), path.display())
+    }
+
+    pub fn read_all(&self, file: &ConfigFile) -> Result<Map> {
+        let name = self.folder.join(&file.path).display().to_string();
+        crate::document::Document::parse(&name, file.syntax, &self.text(file)?)?.read_all()
+    }
+
+    /// The map at `spot`; empty where there is none.
+    pub fn map_at(&self, spot: &Spot) -> Result<Map> {
+        let Some(key) = spot.path.first() else { return Ok(Map::new()) };
+        let root = Map::from_iter(Folder::new(&self.folder).read(&spot.file, key)?.map(|found| (key.clone(), found)));
+        match value::get(&root, &spot.path) {
+            None | Some(Value::Null) => Ok(Map::new()),
+            Some(Value::Object(map)) => Ok(map.clone()),
+            Some(other) => {
+                let message = format!("{}: `{}` is {}", spot.file.path, dotted(&spot.path), type_name(other));
+                Err(Error::new(message).with_help("make it a map, or remove it"))
+            }
+        }
+    }
+
+    /// Every server's entry, with the files merged as the agent merges them.
+    pub fn server_entries(&self) -> Result<Map> {
+        let mut entries = Map::new();
+        for spot in self.layout.shadowed_servers.iter().chain([&self.layout.servers]) {
+            value::overlay(&mut entries, &self.map_at(spot)?);
+        }
+        Ok(entries)
+    }
+
+    /// What is wrong with variables that belong to no one server.
+    pub fn check_variables(&self) -> Result<Vec<Finding>> {
+        let provider = self.agent.decode_provider(&self.settings).unwrap_or_default();
+        let unset =
+            self.environment.unset(provider.api_key.iter().chain(&provider.base_url).chain(provider.env.values()));
+        let mut findings: Vec<_> =
+            unset.into_iter().map(|name| self.subject(Kind::Provider, "model").unset(name)).collect();
+
+        let files = self.layout.shadowed_servers.iter().map(|spot| &spot.file).chain([&self.layout.settings]);
+        for file in files {
+            let text = self.text(file)?;
+            for name in BTreeSet::from_iter((self.agent.habits().spliced_variables)(&text)) {
+                if self
+                    .environment
+                    .get(name)
+                    .is_some_and(|value| value.contains(|c: char| c < ' ' || "\"\\".contains(c)))
+                {
+                    let (title, path) = (self.agent.title(), &file.path);
+                    findings.push(self.whole().problem(
+                        format!("the value of {name} holds a quote, a backslash or a line break, which breaks {path} when {title} pastes it in"),
+                        format!("give {name} a value without them, or escape them as JSON does"),
+                    ));
+                }
+            }
+        }
+        Ok(findings)
+    }
+}
