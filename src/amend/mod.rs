@@ -1,1 +1,4 @@
-//! Changing a manifest in place: adding, removing, and pulling hand edits back.
+//! Changes to a manifest and to the sources that it names: `add`, `remove` and `pull`.
+
+mod agents;
+mod revision;

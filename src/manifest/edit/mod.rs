@@ -14,7 +14,7 @@ use self::outline::Outline;
 use super::keys::{self, Shape};
 use super::tree::{self, clipped};
 use crate::error::{Error, Result};
-use crate::model::{Id, KeyPath, Map, SourceFile, Value, value};
+use crate::model::{Id, KeyPath, Map, Place, SourceFile, Value, value};
 
 /// The block that an edit is about.
 #[derive(Clone, Copy)]
@@ -72,6 +72,11 @@ pub fn set(file: &SourceFile, keyword: &str, id: &str, path: &[String], value: O
 /// means text is text.
 pub fn written(file: &SourceFile, keyword: &str, id: &str) -> Result<Option<Map>> {
     Outline::new(file, &file.text)?.written(Target { keyword, id })
+}
+
+/// The ids of a file's blocks of this keyword, whether or not their `when` holds.
+pub fn ids(file: &SourceFile, keyword: &str) -> Result<Vec<(String, Place)>> {
+    Ok(Outline::new(file, &file.text)?.ids(keyword).map(|(id, place)| (id.to_owned(), place)).collect())
 }
 
 fn with_text(file: &SourceFile, text: String) -> Arc<SourceFile> {
