@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Vacancies;
 use super::align::align;
 use super::fault::{Fault, Outcome};
-use super::source::WHITESPACE;
+use super::source::{Source, WHITESPACE};
 use super::tree::{Form, Kind, Member, Node, is_collection, is_filled_collection};
 use crate::limits;
 use crate::model::value::{dotted, same, same_or_both_absent};
@@ -73,6 +73,7 @@ fn spells_null(vacancy: &str, syntax: Syntax) -> bool {
 }
 
 pub struct Differ<'a> {
+    pub source: Source<'a>,
     pub syntax: Syntax,
     pub vacancies: &'a Vacancies,
 }
@@ -171,7 +172,11 @@ impl<'a> Differ<'a> {
     }
 
     fn fate(&self, member: &'a Member, old: &Value, wanted: Option<&'a Value>, path: KeyPath) -> Outcome<Fate<'a>> {
+        let lacks_colon = member.name().is_some() && !self.source.before(member.mark).ends_with(':');
         match wanted {
+            Some(wanted) if self.syntax == Syntax::Yaml && lacks_colon && !wanted.is_null() => {
+                Err(refusal(member.start, &path, "its key has no colon", "put `:` after the key"))
+            }
             Some(wanted) => Ok(self.change(&member.value, old, wanted, path)?.map_or(Fate::Keep, Fate::Change)),
             None => removal(member, &path),
         }

@@ -95,7 +95,7 @@ impl<'a> Document<'a> {
             return Err(Error::new(format!("{} does not hold the values that the edit starts from", self.name))
                 .with_help("run the command again"));
         }
-        let differ = Differ { syntax: self.syntax, vacancies };
+        let differ = Differ { source: Source(self.text), syntax: self.syntax, vacancies };
         let change = differ.change(&root, &old, &wanted, KeyPath::new()).map_err(|fault| self.error(fault))?;
         let Some(change) = change else { return Ok(Edited::default()) };
         let edited = self.draft(&change).map_err(|fault| self.error(fault))?;

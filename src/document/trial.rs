@@ -33,6 +33,9 @@ impl File {
         let edited = document.edit(&before, &changed, &self.vacancies)?;
         let text = Splice::apply(&self.text, &edited.splices).expect("the splices fit");
         assert_eq!(Splice::apply(&text, &Splice::invert(&edited.splices)).as_ref(), Some(&self.text));
+        if self.syntax == Syntax::Yaml && libyaml_reads(&self.text) {
+            assert!(libyaml_reads(&text), "{:?} became {text:?}, which libyaml refuses", self.text);
+        }
         self.text = text;
         self.vacancies.extend(edited.filled);
         Ok(())
@@ -41,7 +44,7 @@ impl File {
     /// Like [`Self::write`], but false where the edit is refused for a stated reason.
     fn try_write(&mut self, after: &Map) -> bool {
         let Err(error) = self.write(after) else { return true };
-        let reasons = ["alias", "anchor", "merge key", "written twice", "limit of", "adding a line break"];
+        let reasons = ["alias", "anchor", "merge key", "written twice", "limit of", "adding a line break", "no colon"];
         let is_due = reasons.iter().any(|reason| error.raw_message().contains(reason));
         assert!(is_due, "{error}\n text: {:?}\nafter: {}", self.text, Value::from(after.clone()));
         false
@@ -160,7 +163,9 @@ struct Addition {
 fn additions_come_and_go(mut file: File, original: &Map, dice: &mut Dice) {
     let (text, root) = (file.text.clone(), Value::from(original.clone()));
     let mut places = paths(&root);
-    places.retain(|(path, value)| (is_collection(value) || value.is_null()) && !is_ambiguous(&root, path));
+    // A null that has a YAML tag comes back without it.
+    let is_vacant = |value: &Value| value.is_null() && !text.contains('!');
+    places.retain(|(path, value)| (is_collection(value) || is_vacant(value)) && !is_ambiguous(&root, path));
     let favourite = dice.pick(&places);
     let additions: Vec<_> = (0..4)
         .map(|number| {
@@ -236,6 +241,10 @@ fn is_ambiguous(value: &Value, path: &[String]) -> bool {
     let item = &items[key.parse::<usize>().expect("an index")];
     let has_twin = items.iter().filter(|other| same(item, other)).count() > 1;
     has_twin || item.to_string().contains("null") || is_ambiguous(item, rest)
+}
+
+fn libyaml_reads(text: &str) -> bool {
+    serde_yaml::from_str::<serde::de::IgnoredAny>(crate::text::strip_bom(text)).is_ok()
 }
 
 fn has_only_crlf(text: &str) -> bool {

@@ -50,9 +50,9 @@ fn edit_inside(draft: &mut Draft, change: &Change, inside: &Inside, style: &Styl
         if fate.is_removal() {
             tokens.keep_comments(number, &comments::inside(source, member), style);
         } else if let Fate::Change(change) = fate {
-            // YAML lets a key stand with no value, and even with no colon.
+            // YAML lets a key stand with no value.
             if member.value.span.is_empty() {
-                draft.insert(member.mark, if source.before(member.mark).ends_with(':') { " " } else { ": " });
+                draft.insert(member.mark, " ");
             }
             edit(draft, change, &tokens.style_at(number, &inner));
         }

@@ -95,6 +95,8 @@ fn yaml_follows_the_file() {
         ("---\n# c\n...\n", r#"{"c": 3}"#, "---\n# c\nc: 3\n...\n"),
         ("l:\n  - ~\n", r#"{"l": [{"c": 3}]}"#, "l:\n  - {c: 3}\n"),
         ("b: &b {t: 1}\ns:\n  <<: *b\n", r#"{"s": {"c": 3}}"#, "b: &b {t: 1}\ns:\n  <<: *b\n  c: 3\n"),
+        ("p: |  # c", r#"{"c": 3}"#, "p: |  # c\nc: 3"),
+        ("?", r#"{"c": 3}"#, "?\nc: 3"),
         ("? long key\n: 1\n", r#"{"c": 3}"#, "? long key\n: 1\nc: 3\n"),
     ]);
 }
@@ -156,6 +158,11 @@ fn an_emptied_parent_stays_if_it_is_wanted() {
     assert_edited(Json, &[("{\"s\": {\n  \"a\": 1\n}}", after, "{\"s\": {}}")]);
     assert_edited(Toml, &[("[s.a]\nc = 1\n", after, "[s]\n"), ("[s]\nc = 1\n", after, "[s]\n")]);
     assert_edited(Yaml, &[("s:\n  a: 1\n", after, "s: {}\n")]);
+}
+
+#[test]
+fn an_emptied_yaml_document_stays_well_formed() {
+    assert_edited(Yaml, &[("a: 1\n...\n", "{}", "{}\n...\n"), ("--- !!map\na: 1\n", "{}", "--- !!map\n{}\n")]);
 }
 
 #[test]

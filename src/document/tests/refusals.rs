@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{File, map};
 use crate::document::change::Differ;
+use crate::document::source::Source;
 use crate::document::verify::is_as_planned;
 use crate::document::{Document, Splice, Vacancies};
 use crate::error::Error;
@@ -66,6 +67,7 @@ fn an_edit_that_is_unsafe_is_refused() {
         (Yaml, "s:\n  <<: {x: 1}\n  x: 2\n", r#"{"s": {}}"#, "file:2:3: cannot change `s.x`: it comes from a YAML merge"),
         (Yaml, "s: {}\ns: {}\n", r#"{"s": {"x": 1}}"#, "file:2:1: cannot change `s`: its key is written twice"),
         (Json, r#"{"s": {"x": 1, "x": 2}}"#, r#"{"s": {}}"#, "file:1:16: cannot change `s.x`: its key is written twice"),
+        (Yaml, "s: {a}", r#"{"s": {"a": 1}}"#, "file:1:5: cannot change `s.a`: its key has no colon"),
         (Toml, "", r#"{"s": {"x": [null]}}"#, "file:1:1: cannot change `s.x.0`: TOML has no null"),
         (Toml, "", r#"{"x": 18446744073709551615}"#, "file:1:1: cannot change `x`: the number is too large"),
         (Yaml, "l:\n- |\n  a", r#"{"l": ["a", "b"]}"#, "file:2:1: cannot add to this list"),
@@ -95,7 +97,7 @@ fn verifying_catches_any_other_change() {
         let splice =
             |(old, new): &(&str, &str)| Splice { at: text.find(old).unwrap(), old: (*old).into(), new: (*new).into() };
         let splices: Vec<_> = changes.iter().map(splice).collect();
-        let differ = Differ { syntax: Jsonc, vacancies: &Vacancies::new() };
+        let differ = Differ { source: Source(text), syntax: Jsonc, vacancies: &Vacancies::new() };
         is_as_planned(&document, &splices, &map(r#"{"a": 1}"#), &map(r#"{"a": 9}"#), &differ)
     };
     assert!(passes(&[("1", "9")]));

@@ -18,7 +18,8 @@ fn indicators<'t>(source: Source<'t>, node: &Node) -> Option<&'t str> {
 
 /// Whether the line break after `node` is part of its last value.
 pub fn takes_final_break(source: Source, node: &Node) -> bool {
-    indicators(source, node).is_some_and(|indicators| !indicators.contains('-'))
+    let has_body = last_block_scalar(node).is_some_and(|scalar| source.slice(scalar.span.clone()).contains('\n'));
+    has_body && indicators(source, node).is_some_and(|indicators| !indicators.contains('-'))
 }
 
 /// Whether blank lines after `node` are part of its last value.

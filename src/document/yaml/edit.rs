@@ -17,6 +17,9 @@ pub fn edit(draft: &mut Draft, root: &Change, unended: Option<usize>) -> Outcome
     let (style, printer) = (Style::new(Syntax::Yaml, draft.eol), Printer::following(source, root.node));
     match (root.node.form(), &root.inside) {
         (Some(Form::Block), Some(inside)) => {
+            if inside.leaves_nothing() && needs_value(source, root.node) {
+                draft.insert(source.line_end(root.node.span.end), ["{}", draft.eol].concat());
+            }
             Editor { draft, source, style, unended }.block(root.node, inside, printer)?
         }
         (Some(Form::Absent), Some(inside)) => {
@@ -26,6 +29,13 @@ pub fn edit(draft: &mut Draft, root: &Change, unended: Option<usize>) -> Outcome
         _ => flow::edit(draft, root, &style.on_own_line("")),
     }
     Ok(())
+}
+
+/// Whether the document would be malformed with no value: it has a tag, or a `...` and no `---`.
+fn needs_value(source: Source, root: &Node) -> bool {
+    let has_no_start = source.skip_trivia(source.start()) == root.span.start;
+    let has_end = source.after(source.skip_trivia(root.span.end)).starts_with("...");
+    has_no_start && has_end || root.members().first().is_some_and(|first| first.start > root.span.start)
 }
 
 struct Editor<'d, 't> {

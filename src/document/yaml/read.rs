@@ -258,7 +258,8 @@ impl<'t> Reader<'t> {
 
     fn entry(&mut self, first: Spanned<'t>, start: usize, depth: usize) -> Outcome<Member> {
         let source = self.source;
-        let is_explicit = source.after(start).strip_prefix('?').is_some_and(|rest| rest.starts_with(WHITESPACE));
+        let is_explicit =
+            source.after(start).strip_prefix('?').is_some_and(|rest| rest.is_empty() || rest.starts_with(WHITESPACE));
         let spelling = first.0.scalar().map(|(text, style)| (text.to_owned(), style));
         let key_node = self.node(first, start + usize::from(is_explicit), depth)?;
         let key = match (spelling, &key_node.resolved().kind) {
