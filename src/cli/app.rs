@@ -29,6 +29,10 @@ pub fn to_stderr(text: &str) {
     let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
+pub(super) fn manifest_of_environment() -> Option<PathBuf> {
+    std::env::var_os("AGENT_BOX_MANIFEST").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
 impl App {
     pub(super) fn new(globals: Globals) -> Result<Self> {
         let progress = Arc::new(Progress::new());
@@ -40,12 +44,11 @@ impl App {
                 to_stderr(&text::presentable(note));
             }
         });
-        let named = || std::env::var_os("AGENT_BOX_MANIFEST").filter(|path| !path.is_empty()).map(PathBuf::from);
         Ok(Self {
             library: AgentBox { home: home.clone() },
             home,
             show_secrets: globals.show_secrets,
-            manifest: globals.file.or_else(named),
+            manifest: globals.file.or_else(manifest_of_environment),
             variables: globals.variables,
             progress,
             output_failed: AtomicBool::new(false),

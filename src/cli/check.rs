@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long, default_value = "text")]
     format: Format,
     /// Only this profile, and the library rows that it needs
-    #[arg(long = "profile", value_name = "NAME")]
+    #[arg(long = "profile", value_name = "PROFILE")]
     profiles: Vec<String>,
     /// Always so: a lock that would change is an error
     #[arg(long, hide = true)]

@@ -4,6 +4,7 @@ mod amend;
 mod app;
 mod apply;
 mod check;
+mod complete;
 mod doctor;
 mod history;
 mod import;
@@ -127,6 +128,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    complete::answer_shell();
     // With Terraform's exit codes 2 means changes, so every failure, a usage error too, has to be 1.
     let is_detailed = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--detailed-exitcode");
     let failed = ExitCode::from(if is_detailed { 1 } else { FAILED });

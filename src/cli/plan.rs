@@ -14,7 +14,7 @@ use crate::text;
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Choices {
     /// Only this profile, and the library rows that it needs
-    #[arg(long = "profile", value_name = "NAME")]
+    #[arg(long = "profile", value_name = "PROFILE")]
     profiles: Vec<String>,
     /// Settles conflicts in the manifest's favour
     #[arg(long)]

@@ -30,6 +30,18 @@ impl Manifest {
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
+
+    /// Those of the items of every kind.
+    pub fn ids(&self) -> impl Iterator<Item = &Id> {
+        fn ids<T>(items: &[Declared<T>]) -> impl Iterator<Item = &Id> {
+            items.iter().map(|item| &item.id)
+        }
+        ids(&self.servers)
+            .chain(ids(&self.skills))
+            .chain(ids(&self.hooks))
+            .chain(ids(&self.instructions))
+            .chain(ids(&self.providers))
+    }
 }
 
 #[derive(Debug, Clone)]
