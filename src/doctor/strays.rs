@@ -2,16 +2,18 @@
 
 use std::fs;
 
-use rustix::process::{Pid, Signal, WaitOptions, getpgrp, getpid, kill_process, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, waitpid};
 
 pub(super) struct Strays {
     /// Our own group and those of the children that we were started with, such as the `tee` in `> >(tee log)`.
-    spared_groups: Vec<Pid>,
+    spared_groups: Vec<i32>,
 }
 
-struct Child {
+struct Process {
     id: Pid,
-    group: Pid,
+    parent: i32,
+    /// 0 for a group that is led from outside a container.
+    group: i32,
 }
 
 impl Strays {
@@ -19,14 +21,15 @@ impl Strays {
         // Where this fails there are no strays to find, and the groups are still ended.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(getpid()));
-        Self { spared_groups: children().map(|child| child.group).chain([getpgrp()]).collect() }
+        let spared = children().chain(Process::read("self"));
+        Self { spared_groups: spared.map(|process| process.group).collect() }
     }
 
     /// A generation at a time, since each one's children become ours as it ends.
     pub fn end(&self) {
         loop {
             let strays = children().filter(|child| !self.spared_groups.contains(&child.group));
-            let killed: Vec<Child> = strays.filter(|child| kill_process(child.id, Signal::KILL).is_ok()).collect();
+            let killed: Vec<Process> = strays.filter(|child| kill_process(child.id, Signal::KILL).is_ok()).collect();
             if killed.iter().filter(|child| waitpid(Some(child.id), WaitOptions::empty()).is_ok()).count() == 0 {
                 return;
             }
@@ -34,18 +37,21 @@ impl Strays {
     }
 }
 
-fn children() -> impl Iterator<Item = Child> {
-    let pid = |text: &str| Pid::from_raw(text.parse().ok().filter(|number| *number > 0)?);
-    // A `/proc` from outside our namespace numbers processes differently.
-    let is_ours = fs::read_link("/proc/self").is_ok_and(|this| pid(&this.to_string_lossy()) == Some(getpid()));
-    let entries = fs::read_dir("/proc").ok().filter(|_| is_ours).into_iter().flatten().flatten();
-    entries.filter_map(move |entry| {
-        let id = pid(entry.file_name().to_str()?)?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
+impl Process {
+    fn read(name: &str) -> Option<Self> {
         // ID (NAME) STATE PARENT GROUP …
+        let stat = fs::read(format!("/proc/{name}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
-        let mut fields = stat.rsplit_once(')')?.1.split_whitespace().skip(1).map(pid);
-        let (parent, group) = (fields.next()??, fields.next()??);
-        (parent == getpid()).then_some(Child { id, group })
-    })
+        let id = Pid::from_raw(stat.split_once(' ')?.0.parse().ok()?)?;
+        let mut numbers = stat.rsplit_once(')')?.1.split_whitespace().skip(1).map(|number| number.parse().ok());
+        Some(Self { id, parent: numbers.next()??, group: numbers.next()?? })
+    }
+}
+
+fn children() -> impl Iterator<Item = Process> {
+    // A `/proc` from outside our namespace numbers processes differently.
+    let is_ours = Process::read("self").is_some_and(|this| this.id == getpid());
+    let entries = fs::read_dir("/proc").ok().filter(|_| is_ours).into_iter().flatten().flatten();
+    let processes = entries.filter_map(|entry| Process::read(entry.file_name().to_str()?));
+    processes.filter(|process| Pid::from_raw(process.parent) == Some(getpid()))
 }
