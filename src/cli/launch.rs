@@ -58,7 +58,7 @@ fn with_target(name: &str, app: &App, action: impl FnOnce(&Target) -> Result<()>
 
 fn launch(target: &Target, args: &LaunchArgs, app: &App) -> Result<()> {
     let launch = target.launch(args.isolation, args.print)?;
-    launch.notice.iter().for_each(|notice| app.note(presentable(notice)));
+    launch.notices.iter().for_each(|notice| app.note(presentable(notice)));
     if args.print {
         app.write(format!("{}\n", launch.command_line(&args.arguments, app.show_secrets)).as_bytes());
         return Ok(());

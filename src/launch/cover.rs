@@ -20,7 +20,10 @@ pub(super) fn mounts(target: &Target, setup: &Setup, program: &Path) -> Result<V
     let own_folders: Vec<PathBuf> = setup.folders.iter().map(|folder| resolved(folder)).collect();
     let is_ours = |path: &Path| path.starts_with(&profile) || own_folders.iter().any(|own| own == path);
     let real = Agent::all().flat_map(|agent| agent.real_config(target.machine));
+    // After `agent-box env` a variable names another profile, which is no real config and must stay as it is.
+    let is_in_a_profile = |path: &Path| target.folder.parent().is_some_and(|profiles| path.starts_with(profiles));
     let hidden: BTreeSet<PathBuf> = real
+        .filter(|path| !is_in_a_profile(path))
         .filter_map(|path| path.canonicalize().ok())
         .filter(|path| path.is_dir() && !is_ours(path) && !user_home.starts_with(path))
         .collect();

@@ -44,14 +44,22 @@ pub struct Launch {
     program: PathBuf,
     setup: Setup,
     cover: Option<Cover>,
-    /// Why nothing is hidden, and what that leaves in sight.
-    pub notice: Option<String>,
+    /// Such as why nothing is hidden, and what that leaves in sight.
+    pub notices: Vec<String>,
 }
 
 struct Cover {
     bubblewrap: Bubblewrap,
     mounts: Vec<Mount>,
     namespace: Namespace,
+}
+
+impl Cover {
+    /// Starting bubblewrap is the test of whether it works. A rehearsal mounts nothing, as that could make a mount point.
+    fn start(bubblewrap: Bubblewrap, mounts: Vec<Mount>, rehearsal: bool) -> Result<Self, String> {
+        let namespace = bubblewrap.start(if rehearsal { &[] } else { &mounts })?;
+        Ok(Self { bubblewrap, mounts, namespace })
+    }
 }
 
 /// What a shell evaluates to make a profile its everyday config.
@@ -63,48 +71,48 @@ pub struct Exports {
 impl Target<'_> {
     /// Without a choice of `isolation`, takes bubblewrap if it works. A `rehearsal` is only for printing.
     pub fn launch(&self, isolation: Option<Isolation>, rehearsal: bool) -> Result<Launch> {
-        let (agent, title) = (self.agent, self.agent.title());
-        let program = find_program(agent.name()).ok_or_else(|| {
-            Error::new(format!("cannot find {title}: there is no `{agent}` in PATH"))
-                .with_help(format!("install it, as with `{}`", agent.installer()))
-        })?;
-
-        let mut reason = String::new();
-        if isolation != Some(Isolation::Env) {
-            match Bubblewrap::find() {
-                Ok(bubblewrap) => {
-                    let setup = self.prepared(Mode::Covered)?;
-                    let mounts = cover::mounts(self, &setup, &program)?;
-                    // Starting it is the test of whether it works. Mounting could make a mount point.
-                    match bubblewrap.start(if rehearsal { &[] } else { &mounts }) {
-                        Ok(namespace) => {
-                            let cover = Some(Cover { bubblewrap, mounts, namespace });
-                            return Ok(Launch { program, setup, cover, notice: None });
-                        }
-                        Err(why) => reason = why,
-                    }
-                }
-                Err(why) => reason = why,
+        let mut notices = Vec::new();
+        let program = match self.program() {
+            Err(missing) if rehearsal => {
+                notices.push(format!(
+                    "There is no `{}` in PATH yet: {}.",
+                    self.agent,
+                    missing.help().unwrap_or_default()
+                ));
+                self.agent.name().into()
             }
-        }
-        if isolation == Some(Isolation::Bwrap) {
-            return Err(
-                Error::new(reason).with_help("install bubblewrap and allow user namespaces, or use `--isolation env`")
-            );
+            found => found?,
+        };
+
+        if isolation != Some(Isolation::Env) {
+            let setup = self.prepared(Mode::Covered)?;
+            let cover = match Bubblewrap::find() {
+                Ok(bubblewrap) => Cover::start(bubblewrap, cover::mounts(self, &setup, &program)?, rehearsal),
+                Err(why) => Err(why),
+            };
+            match cover {
+                Ok(cover) => return Ok(Launch { program, setup, cover: Some(cover), notices }),
+                Err(why) if isolation.is_none() => notices.push(format!("{why}.")),
+                Err(why) => {
+                    let help = "install bubblewrap and allow user namespaces, or use `--isolation env`";
+                    return Err(Error::new(why).with_help(help));
+                }
+            }
         }
 
         let setup = self.prepared(Mode::Uncovered)?;
-        let mut notice = if reason.is_empty() { String::new() } else { format!("{reason}. ") };
-        notice.push_str("The real config isn't hidden");
-        if !setup.leaks.is_empty() {
-            notice.push_str(&format!(", and {title} still reads {}", setup.leaks.join(", ")));
-        }
+        notices.push(match setup.leaks {
+            [] => "The real config isn't hidden.".into(),
+            leaks => {
+                format!("The real config isn't hidden, and {} still reads {}.", self.agent.title(), leaks.join(", "))
+            }
+        });
         if !setup.stand_ins.is_empty() {
-            notice.push_str(
-                ". New folders that its commands make below XDG_CONFIG_HOME or XDG_DATA_HOME land in the profile",
+            notices.push(
+                "New folders that its commands make below XDG_CONFIG_HOME or XDG_DATA_HOME land in the profile.".into(),
             );
         }
-        Ok(Launch { program, setup, cover: None, notice: Some(notice + ".") })
+        Ok(Launch { program, setup, cover: None, notices })
     }
 
     pub fn exports(&self, shell: Shell) -> Result<Exports> {
@@ -120,7 +128,20 @@ impl Target<'_> {
         Ok(Exports { script: lines.collect(), notices })
     }
 
+    fn program(&self) -> Result<PathBuf> {
+        let agent = self.agent;
+        find_program(agent.name()).ok_or_else(|| {
+            Error::new(format!("cannot find {}: there is no `{agent}` in PATH", agent.title()))
+                .with_help(format!("install it, as with `{}`", agent.installer()))
+        })
+    }
+
     fn prepared(&self, mode: Mode) -> Result<Setup> {
+        // Made afresh, it would start an agent with none of what the profile is meant to hold.
+        if !self.folder.is_dir() {
+            return Err(Error::new(format!("the profile's folder {} is gone", self.folder.display()))
+                .with_help("run `agent-box apply` or `agent-box profile create` to make it again"));
+        }
         let setup = self.agent.setup(mode, self.folder, self.machine, self.probe)?;
         prepare::prepare(&setup)?;
         Ok(setup)
