@@ -149,7 +149,8 @@ pub fn has_reference(text: &str) -> bool {
 
 fn could_be_secret(text: &str) -> bool {
     const SHORTEST: usize = 4;
-    const SETTINGS: &[&str] = &["true", "false", "none", "null", "oauth", "oauth2", "basic", "auto", "required"];
+    const SETTINGS: &[&str] =
+        &["true", "false", "none", "null", "oauth", "oauth2", "basic", "auto", "required", "allow", "deny"];
     text.len() >= SHORTEST
         && !has_reference(text)
         && !text.starts_with(['-', '~', '<', '*', '{', '[', '`'])

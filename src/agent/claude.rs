@@ -12,7 +12,7 @@ use super::setup::{Setup, Start};
 use super::shell;
 use crate::error::Result;
 use crate::model::value::key_path;
-use crate::model::{HookShape, Map, Part, Provider, RemoteKind, Server, Syntax, Template, Transport, Value};
+use crate::model::{HookShape, Kind, Map, Part, Provider, RemoteKind, Server, Syntax, Template, Transport, Value};
 
 pub(super) struct Claude;
 
@@ -104,8 +104,23 @@ static FACTS: Facts = Facts {
         &["permissions", "deny"],
         &["permissions", "additionalDirectories"],
     ],
-    habits: Habits { settings_variables: Some("env"), takes_defaults: true, ..Habits::USUAL },
-    portable_settings: &["permissions", "model", "sandbox", "effortLevel", "deniedMcpServers", "allowedMcpServers"],
+    habits: Habits {
+        settings_variables: Some("env"),
+        takes_defaults: true,
+        reference,
+        login_variables: PERSONAL_KEYS,
+        ..Habits::USUAL
+    },
+    portable_settings: &[
+        "permissions",
+        "model",
+        "sandbox",
+        "effortLevel",
+        "deniedMcpServers",
+        "allowedMcpServers",
+        "disableAllHooks",
+        "env",
+    ],
     names_skills_by_folder: true,
     locked_files: &["dot-claude/.claude.json", "dot-claude/settings.json"],
     legacy_moves: &[("dot-claude.json", "dot-claude/.claude.json")],
@@ -247,6 +262,21 @@ impl Adapter for Claude {
     fn folded_name(&self, name: &str) -> String {
         tool_word(name)
     }
+}
+
+fn reference(kind: Kind, fields: &mut Map, key: &str, variable: &str) -> Option<String> {
+    match (kind, key) {
+        (Kind::McpServer, "command" | "args" | "env" | "url" | "headers") => {}
+        // An HTTP hook is given only the variables that it lists.
+        (Kind::Hook, "headers") => {
+            let allowed = fields.entry("allowedEnvVars").or_insert(Value::Array(Vec::new())).as_array_mut()?;
+            if !allowed.iter().any(|name| name == variable) {
+                allowed.push(variable.into());
+            }
+        }
+        _ => return None,
+    }
+    Some(dialect::braced(&dialect::variable(variable)))
 }
 
 fn tool_prefix(server: &str) -> String {

@@ -1,6 +1,6 @@
 //! How agents spell a reference to a variable, and text that only looks like one.
 
-use crate::model::{Piece, Template};
+use crate::model::{Kind, Map, Piece, Template};
 
 /// A literal dollar, for agents that know `${NAME:-default}`.
 pub(super) const DOLLAR: &str = "${AGENT_BOX_UNSET:-$}";
@@ -89,6 +89,11 @@ pub(super) fn braced(template: &Template) -> String {
 
 pub(super) fn braced_with(template: &Template, escape: impl Fn(&str) -> String) -> String {
     template.spell(escape, |name| format!("${{{name}}}"))
+}
+
+/// For agents that expand `${NAME}` in every text of their config.
+pub(super) fn braced_anywhere(_: Kind, _: &mut Map, _: &str, name: &str) -> Option<String> {
+    Some(braced(&variable(name)))
 }
 
 pub(super) fn variable(name: &str) -> Template {

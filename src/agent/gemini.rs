@@ -94,8 +94,14 @@ static FACTS: Facts = Facts {
         read: |command| command.replace(DOLLAR, "$"),
         ..HookRules::USUAL
     }),
-    habits: Habits { passes_on, variable_file: VariableFile::Fallback, takes_defaults: true, ..Habits::USUAL },
-    portable_settings: &["model", "tools", "mcp"],
+    habits: Habits {
+        passes_on,
+        variable_file: VariableFile::Fallback,
+        takes_defaults: true,
+        reference: dialect::braced_anywhere,
+        ..Habits::USUAL
+    },
+    portable_settings: &["model", "tools", "mcp", "hooksConfig"],
     ..Facts::USUAL
 };
 

@@ -4,7 +4,7 @@ use super::dialect::DOLLAR;
 use super::reader::Reader;
 use super::{Agent, rules};
 use crate::error::Result;
-use crate::model::{Frontmatter, Handler, HandlerIndex, Map, Server, Template, Value};
+use crate::model::{Frontmatter, Handler, HandlerIndex, Kind, Map, Server, Template, Value};
 
 /// What even the most sparing agent passes on to a server.
 pub(super) const BASIC_VARIABLES: [&str; 8] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"];
@@ -19,6 +19,10 @@ pub struct Habits {
     pub spliced_variables: fn(&str) -> Vec<&str>,
     /// Whether it reads `${NAME:-default}`.
     pub takes_defaults: bool,
+    /// How a variable is spelled below one key of an item's own fields, if it is read there. It may add to the fields.
+    pub reference: fn(kind: Kind, fields: &mut Map, key: &str, variable: &str) -> Option<String>,
+    /// Variables that take the place of its login when they are set.
+    pub login_variables: &'static [&'static str],
     pub falls_back_to_sse: bool,
     pub skips_linked_skill_file: bool,
     /// A JSON file in its folder that lists approved hooks.
@@ -34,6 +38,8 @@ impl Habits {
         settings_variables: None,
         spliced_variables: |_| Vec::new(),
         takes_defaults: false,
+        reference: |_, _, _, _| None,
+        login_variables: &[],
         falls_back_to_sse: false,
         skips_linked_skill_file: false,
         approvals_file: None,

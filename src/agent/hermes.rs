@@ -75,6 +75,7 @@ static FACTS: Facts = Facts {
     habits: Habits {
         passes_on: |name| BASIC_VARIABLES.contains(&name) || name.starts_with("XDG_"),
         variable_file: VariableFile::Overrides,
+        reference: dialect::braced_anywhere,
         approvals_file: Some("shell-hooks-allowlist.json"),
         trust,
         ..Habits::USUAL

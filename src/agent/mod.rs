@@ -82,6 +82,22 @@ impl Agent {
         self.adapter().layout(scope, &folder, probe)
     }
 
+    /// The layout of a config folder that lies anywhere, with the files that a profile has.
+    pub fn layout_in(self, folder: &str, probe: &dyn Probe) -> Result<Layout> {
+        self.adapter().layout(Scope::Profile, folder, probe)
+    }
+
+    /// Where its real config is now, the main folder first, each with the variable that names exactly that folder.
+    pub fn real_folders(self, machine: &Machine) -> impl Iterator<Item = (PathBuf, Option<&'static str>)> {
+        let named_by = |folder: &layout::RealPath| Some(folder.moved_by.filter(|(_, below)| below.is_empty())?.0);
+        self.facts().folders.iter().map(move |folder| (folder.current(machine), named_by(folder)))
+    }
+
+    /// Whether it understands this unmodelled key of a library row.
+    pub fn takes_extra(self, key: &str) -> bool {
+        self.facts().extras.contains(&key)
+    }
+
     /// Fails where the agent would read no skill from this layout.
     pub fn check_skills(self, layout: &Layout) -> Result<()> {
         self.check_scope(layout, "skills")

@@ -60,7 +60,12 @@ static FACTS: Facts = Facts {
         ("enabled", Type::Flag),
         ("disabled", Type::Flag),
     ],
-    habits: Habits { spliced_variables, falls_back_to_sse: true, ..Habits::USUAL },
+    habits: Habits {
+        spliced_variables,
+        reference: |_, _, _, name| DIALECT.write(&dialect::variable(name)),
+        falls_back_to_sse: true,
+        ..Habits::USUAL
+    },
     portable_settings: &["permission", "model", "small_model", "tools"],
     ..Facts::USUAL
 };

@@ -10,7 +10,7 @@ pub mod place;
 mod undo;
 mod world;
 
-pub use self::desire::{ManifestOptions, destroy, manifest_intent, update_pins, validate};
+pub use self::desire::{ManifestOptions, PROJECT_OWNER, destroy, manifest_intent, update_pins, validate};
 pub use self::execute::file_state;
 pub use self::folder::{Folder, read_config};
 pub use self::home::{Event, Home, Profile};

@@ -25,7 +25,7 @@ use crate::receipt::Owner;
 use crate::source::{LockChange, Pins, Sources};
 
 /// A project's receipt has one owner, whatever its manifest is called in whichever clone.
-const PROJECT_OWNER: &str = "project";
+pub const PROJECT_OWNER: &str = "project";
 
 /// Which manifest, and how to read it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
