@@ -35,6 +35,28 @@ pub struct SkillFields {
     pub readme_url: Option<String>,
 }
 
+impl SkillFields {
+    /// Reads an object with any of these fields. What `skill show --json` prints will do.
+    pub fn from_json(json: &Value) -> Result<Self> {
+        let mut fields = Fields::new(json, "")?;
+        let mut text = |key: &str| {
+            let is_given = json.get(key).is_some_and(Value::is_string);
+            fields.text(key).map(|text| text.or_else(|| is_given.then(String::new)))
+        };
+        let read = Self {
+            name: text("name")?,
+            description: text("description")?,
+            directory: text(DIRECTORY)?.map(PathBuf::from),
+            repo_owner: text("repo_owner")?,
+            repo_name: text("repo_name")?,
+            repo_branch: text("repo_branch")?,
+            readme_url: text("readme_url")?,
+        };
+        let known = ["name", "description", DIRECTORY, "repo_owner", "repo_name", "repo_branch", "readme_url"];
+        refuse_unknown(fields.rest(), &known).map(|()| read)
+    }
+}
+
 /// An intent that writes one row, and warns of the profiles that it leaves out of date.
 fn put(world: &World, key: RowKey, row: Row, warnings: Vec<String>) -> Result<Intent> {
     let twin = world.rows_of(key.kind).find(|(other, _)| other.id != key.id && other.id.eq_ignore_ascii_case(&key.id));
@@ -104,7 +126,8 @@ fn unwrapped<'j>(id: &str, json: &'j Value) -> Result<&'j Value> {
 }
 
 /// Keys of `show --json` that an upsert passes over, so that its output can be edited and piped back.
-const SHOWN_ONLY: [&str; 4] = ["id", "agent_types", "agent_type", "owners"];
+const SHOWN_ONLY: [&str; 7] =
+    ["id", "agent_types", "agent_type", "owners", "content_hash", "installed_at", "updated_at"];
 
 fn refuse_unknown(rest: Map, known: &[&str]) -> Result<()> {
     let unknown = rest.keys().filter(|key| !SHOWN_ONLY.contains(&key.as_str()));

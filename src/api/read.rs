@@ -265,6 +265,11 @@ impl AgentBox {
         self.get(&RowKey::new(Kind::Skill, id), skill)
     }
 
+    /// The agents that a server or a skill is enabled for.
+    pub fn agents(&self, kind: Kind, id: &str) -> Result<Vec<String>> {
+        self.get(&super::library::associated_key(kind, id)?, |_, row| row.texts("agents"))
+    }
+
     /// Every provider, or those for `agent`.
     pub fn providers(&self, agent: Option<&str>) -> Result<Vec<ProviderInfo>> {
         self.list(Kind::Provider, agent, provider)

@@ -7,4 +7,4 @@ pub mod plan;
 pub mod style;
 mod table;
 
-pub use table::{pairs, table};
+pub use table::{clipped, pairs, table};

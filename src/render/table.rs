@@ -1,5 +1,7 @@
 //! Aligned columns. Cells are safe to print already: painted, or made presentable.
 
+use unicode_width::UnicodeWidthStr;
+
 use super::style::{FAINT, STRONG, padded, paint, width};
 
 fn aligned(rows: &[Vec<String>]) -> String {
@@ -25,6 +27,15 @@ pub fn pairs<'a>(pairs: impl IntoIterator<Item = (&'a str, String)>) -> String {
     aligned(&rows.collect::<Vec<_>>())
 }
 
+/// Unpainted `text` in at most `columns`, ending in `…` where it was cut.
+pub fn clipped(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
+    }
+    let ends = text.char_indices().map(|(end, _)| &text[..end]);
+    format!("{}…", ends.take_while(|start| start.width() < columns).last().unwrap_or_default().trim_end())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -34,5 +45,13 @@ mod tests {
     fn wide_characters_keep_columns_straight() {
         let rows = [vec!["文件".to_owned(), "a".into()], vec!["files".into(), "b".into()]];
         assert_eq!(plain(&table(&["NAME", "ID"], rows)), "NAME   ID\n文件   a\nfiles  b");
+    }
+
+    #[test]
+    fn long_text_is_cut_by_its_width() {
+        assert_eq!(
+            [clipped("文件操作", 8), clipped("文件操作", 6), clipped("abc def", 5)],
+            ["文件操作", "文件…", "abc…"]
+        );
     }
 }

@@ -1,0 +1,41 @@
+//! `hooks`
+
+use super::item::Saving;
+use super::{output, stdin};
+use crate::api::Request;
+use crate::cli::App;
+use crate::error::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Prints a profile's hooks as a map from event to handlers
+    #[command(after_help = "Example:\n  agent-box hooks show work --json > hooks.json")]
+    Show {
+        /// The profile's name
+        profile: String,
+        /// Leaves credentials unmasked, so that `upsert` can read it back
+        #[arg(long)]
+        json: bool,
+    },
+    /// Replaces a profile's hooks, except a manifest's, with the event map on stdin
+    #[command(after_help = r#"Example:
+  echo '{"Stop": [{"hooks": [{"type": "command", "command": "make lint"}]}]}' | agent-box hooks upsert work"#)]
+    Upsert {
+        /// The profile's name
+        profile: String,
+        #[command(flatten)]
+        saving: Saving,
+    },
+}
+
+pub fn run(command: Command, app: &App) -> Result<()> {
+    match command {
+        Command::Show { profile, json: true } => app.json(&app.library.hooks(&profile)?),
+        Command::Show { profile, .. } => output::masked_json(app, &app.library.hooks(&profile)?),
+        Command::Upsert { profile, saving } => {
+            app.home.profile(&profile)?;
+            saving.save(Request::upsert_hooks(&profile, &stdin::json(app)?)?, app)?;
+            output::masked_json(app, &app.library.hooks(&profile)?)
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Standard input, as people pipe or paste it.
+
+use std::io::{self, IsTerminal, Read};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use crate::cli::App;
+use crate::error::{Error, Result};
+use crate::model::Value;
+use crate::{document, limits, text};
+
+const NAME: &str = "stdin";
+/// Long enough for `cat` or `jq` to start, and short enough for a caller that leaves its pipe open.
+const MOMENT: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
+
+/// `what` completes "Paste …".
+pub fn text(app: &App, what: &str) -> Result<String> {
+    if io::stdin().is_terminal() {
+        app.note(format!("Paste {what}, then press Ctrl-D on a line of its own."));
+    }
+    let mut bytes = Vec::new();
+    let read = io::stdin().lock().take(limits::INPUT_BYTES + 1).read_to_end(&mut bytes);
+    if read.map_err(|cause| Error::new(format!("cannot read {NAME}: {cause}")))? as u64 > limits::INPUT_BYTES {
+        return Err(text::too_large(NAME, limits::INPUT_BYTES));
+    }
+    text::decode(bytes, NAME)
+}
+
+pub fn json(app: &App) -> Result<Value> {
+    document::parse_pasted(NAME, &text(app, "the JSON")?)
+}
+
+/// JSON that needn't be there. Unless it `waits`, it reads neither a terminal nor a pipe that stays silent.
+pub fn optional_json(app: &App, waits: bool) -> Result<Option<Value>> {
+    if !waits && io::stdin().is_terminal() {
+        return Ok(None);
+    }
+    if !waits && poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&MOMENT)) == Ok(0) {
+        app.note("Nothing came on stdin, so going on without it. Pass `--stdin` to wait for it.");
+        return Ok(None);
+    }
+    let text = text(app, "the JSON")?;
+    (!text::strip_bom(&text).trim().is_empty()).then(|| document::parse_pasted(NAME, &text)).transpose()
+}
