@@ -46,7 +46,7 @@ pub struct Saving {
     /// Goes ahead even where a manifest owns it
     #[arg(long)]
     pub take_over: bool,
-    // What is saved is always printed as JSON, but scripts pass this to every command.
+    /// Changes nothing, since what is saved is always printed as JSON
     #[arg(long = "json", hide = true)]
     _json: bool,
 }
