@@ -219,7 +219,11 @@ fn in_urls(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices("://").flat_map(move |(at, separator)| {
         let start = at + separator.len();
         let authority = run_from(text, start, |c| c.is_whitespace() || matches!(c, '/' | '"' | '\''));
-        let login = text[authority.clone()].rfind('@').and_then(|end| match text[start..start + end].find(':') {
+        // A colon that no port follows starts a password, and people leave slashes in those unescaped.
+        let is_port = |after: &str| after.bytes().all(|byte| byte.is_ascii_digit()) || after.contains(['@', ']', '$']);
+        let is_cut = text[authority.clone()].split_once(':').is_some_and(|(_, after)| !is_port(after));
+        let with_login = if is_cut { run_from(text, start, ends_value) } else { authority.clone() };
+        let login = text[with_login].rfind('@').and_then(|end| match text[start..start + end].find(':') {
             Some(colon) => Some(start + colon + 1..start + end),
             None => (end > LONGEST_USER_NAME).then_some(start..start + end),
         });
@@ -280,6 +284,7 @@ mod tests {
             (Some("apiKey"), "hunter2", "********"),
             (Some("Authorization"), "Bearer abcdef", "Bearer ********"),
             (None, "postgres://me:pw@host/db", "postgres://me:********@host/db"),
+            (None, "https://me:p/w@host/repo", "https://me:********@host/repo"),
             (None, "https://host/mcp?team=a&api_key=abc123&b=c", "https://host/mcp?team=a&api_key=********&b=c"),
             (None, "https://host/s/Zk3jA9xQ7mB2nC8vD4wE6rT1yU/mcp", "https://host/s/********/mcp"),
             (None, "srv --api-key abc123 --port 1", "srv --api-key ******** --port 1"),
