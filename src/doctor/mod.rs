@@ -10,8 +10,10 @@ mod setup;
 mod skills;
 mod strays;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 pub use children::Children;
 pub use environment::Variables;
@@ -19,12 +21,13 @@ pub use report::{Finding, ProfileReport, Report, ServerReport, Severity, Status}
 
 use self::report::Subject;
 use self::setup::Setup;
-use crate::engine::{Home, Profile};
+use crate::engine::{Home, Profile, World};
 use crate::error::Result;
-use crate::model::Map;
+use crate::model::{Kind, Map};
+use crate::store::items;
 use crate::{parallel, text};
 
-const SERVERS_AT_ONCE: usize = 8;
+const SERVERS_AT_ONCE: usize = 16;
 
 /// Examines profiles as if their agents were started in `cwd` with `variables`. It writes nothing.
 pub struct Doctor<'a> {
@@ -47,8 +50,9 @@ impl Doctor<'_> {
         }
         let waiting = Mutex::new(Vec::from_iter(trials.iter().map(|(_, _, name, _)| name.as_str())));
         self.wait_for(&waiting, None);
+        let declared = self.declared_timeouts();
         let results = parallel::map(&trials, SERVERS_AT_ONCE, |(_, setup, name, entry)| {
-            let result = servers::examine(setup, name, entry, self.children);
+            let result = servers::examine(setup, name, entry, declared.get(*name).copied(), self.children);
             self.wait_for(&waiting, Some(name));
             result
         });
@@ -80,6 +84,16 @@ impl Doctor<'_> {
             findings.extend(found);
         }
         (report, Some((setup, entries)))
+    }
+
+    /// Each `startup-timeout` in the library by the server's name, for agents whose entries can't hold one.
+    fn declared_timeouts(&self) -> HashMap<String, Duration> {
+        let Ok(world) = World::open(self.home) else { return HashMap::new() };
+        let timeouts = world.rows_of(Kind::McpServer).filter_map(|(key, row)| {
+            let server = items::server_of(row).ok()?;
+            Some((server.installed_name(&key.id).to_owned(), server.startup_timeout?))
+        });
+        timeouts.collect()
     }
 
     fn wait_for(&self, waiting: &Mutex<Vec<&str>>, done: Option<&str>) {

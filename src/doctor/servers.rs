@@ -17,7 +17,13 @@ use crate::secret;
 const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 
-pub(super) fn examine(setup: &Setup, name: &str, entry: &Value, children: &Children) -> (Status, Vec<Finding>) {
+pub(super) fn examine(
+    setup: &Setup,
+    name: &str,
+    entry: &Value,
+    declared_timeout: Option<Duration>,
+    children: &Children,
+) -> (Status, Vec<Finding>) {
     let subject = setup.subject(Kind::McpServer, name);
     let Value::Object(entry) = entry else {
         return (
@@ -27,7 +33,9 @@ pub(super) fn examine(setup: &Setup, name: &str, entry: &Value, children: &Child
     };
     let is_set = |variable: &str| setup.environment.get(variable).is_some();
     let server = match setup.agent.running_server(name, entry, &setup.settings, &is_set) {
-        Ok(server) if server.enabled => server,
+        Ok(server) if server.enabled => {
+            Server { startup_timeout: server.startup_timeout.or(declared_timeout), ..server }
+        }
         Ok(_) => return (Status::Disabled, Vec::new()),
         Err(error) => {
             return (Status::Failed, [&error].into_iter().chain(error.related()).map(|e| subject.error(e)).collect());
