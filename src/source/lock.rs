@@ -57,6 +57,8 @@ impl Request {
 pub struct Pin {
     pub request: Request,
     pub commit: String,
+    /// Which branch was the default, where the request has no `ref`.
+    pub branch: Option<String>,
     /// A `skill` has one, under its own id.
     pub skills: BTreeMap<Id, Pinned>,
 }
@@ -96,6 +98,7 @@ struct Table {
     only: Option<Vec<String>>,
     #[serde(default)]
     except: Vec<String>,
+    branch: Option<String>,
     commit: String,
     hash: Option<Hash>,
     #[serde(default)]
@@ -135,7 +138,7 @@ fn damaged(message: String) -> Error {
 
 impl Table {
     fn into_pin(self, block: &Block) -> Result<Pin, &'static str> {
-        let Self { git: url, reference, path, only, except, commit, hash, mut skills } = self;
+        let Self { git: url, reference, path, only, except, branch, commit, hash, mut skills } = self;
         if !matches!(commit.len(), 40 | 64) || !commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err("has no full commit id");
         }
@@ -145,14 +148,14 @@ impl Table {
         if !block.is_set {
             skills = [(block.id.clone(), Pinned { path: path.clone(), hash: hash.ok_or("has no hash")? })].into();
         }
-        Ok(Pin { request: Request { url, reference, path, only, except }, commit, skills })
+        Ok(Pin { request: Request { url, reference, path, only, except }, commit, branch, skills })
     }
 }
 
 pub fn print(lock: &Lock) -> String {
     let list = |names: &[String]| Value::from(Array::from_iter(names));
     let mut lines = vec![HEADER.to_owned(), format!("version = {VERSION}")];
-    for (block, Pin { request, commit, skills }) in lock {
+    for (block, Pin { request, commit, branch, skills }) in lock {
         lines.push(format!("\n[{}.{}]", block.keyword(), Key::new(block.id.as_str())));
         let fields = [
             ("git", Some(Value::from(&request.url))),
@@ -160,6 +163,7 @@ pub fn print(lock: &Lock) -> String {
             ("path", (!request.path.is_empty()).then(|| Value::from(&request.path))),
             ("only", request.only.as_deref().map(list)),
             ("except", (!request.except.is_empty()).then(|| list(&request.except))),
+            ("branch", branch.as_ref().map(Value::from)),
             ("commit", Some(Value::from(commit))),
         ];
         lines.extend(fields.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))));

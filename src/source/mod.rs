@@ -25,6 +25,8 @@ type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
+const FETCHES_AT_ONCE: usize = 8;
+
 /// Names that are never part of a skill.
 const LEFT_OUT: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
 

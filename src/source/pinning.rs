@@ -7,13 +7,11 @@ use std::sync::Arc;
 use super::git::{Address, Shelf, short};
 use super::lock::{self, Block, Lock, Pin, Pinned, Request};
 use super::sources::blame;
-use super::{Progress, StatCache, set};
+use super::{FETCHES_AT_ONCE, Progress, StatCache, set};
 use crate::error::{Error, Result};
 use crate::manifest::{Declared, SkillSpec};
 use crate::model::{Hash, Id, Place, Skill};
 use crate::{limits, parallel, text};
-
-const FETCHES_AT_ONCE: usize = 8;
 
 /// What may happen to the lock.
 #[derive(Clone, Debug)]
@@ -124,7 +122,8 @@ impl Pinning<'_> {
             pinned.insert(id, Pinned { path, hash: skill.content_hash() });
             skills.push(skill);
         }
-        Ok((Pin { request: wanted.request(), commit: commit.id.clone(), skills: pinned }, skills))
+        let branch = held.map_or(&commit.branch, |pin| &pin.branch).clone();
+        Ok((Pin { request: wanted.request(), commit: commit.id.clone(), branch, skills: pinned }, skills))
     }
 
     fn describe(&self, old: &Lock, new: &Lock, fetched: &HashMap<Hash, Arc<Skill>>) -> Vec<String> {
@@ -193,7 +192,7 @@ fn moving<'a>(pins: &Pins, wanted: &'a BTreeMap<Block, Wanted>, old: &Lock) -> R
 fn refuse_changes(due: &[(&Block, &Wanted)], old: &Lock, kept: &Lock) -> Result<()> {
     let refusal = |why: String| {
         Error::new(format!("{} is out of date: {why}", lock::FILE_NAME))
-            .with_help("run `agent-box apply` without `--locked`, and commit the lock file")
+            .with_help("run `agent-box apply` (without `--locked`), and commit the lock file")
     };
     let unpinned = due.iter().map(|(block, wanted)| {
         let why = if old.contains_key(*block) { "has changed since it was pinned" } else { "has no pin" };

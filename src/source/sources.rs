@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use rayon::prelude::*;
 
 use super::git::{Address, Shelf};
 use super::lock::{Block, Pinned};
 use super::pinning::{Pinning, Settled, Wanted, verify};
-use super::{LockChange, Pins, Progress, StatCache, find_skills, read_skill, set};
+use super::{FETCHES_AT_ONCE, LockChange, Pins, Progress, StatCache, find_skills, read_skill, set};
 use crate::error::{Error, Result};
 use crate::manifest::{Declared, Manifest, Origin, SkillSpec};
 use crate::model::{Hash, Id, Repo, Skill, Spans};
+use crate::parallel;
 
 pub struct Resolved {
     pub content_hash: Hash,
@@ -33,6 +34,7 @@ pub struct Sources {
     skills: Vec<Declared<Resolved>>,
     by_id: HashMap<Id, usize>,
     shelf: Shelf,
+    fetched_ahead: Once,
     lock_change: Option<LockChange>,
 }
 
@@ -71,7 +73,7 @@ impl Sources {
         }
         refuse_shared_ids(&skills)?;
         let by_id = skills.iter().enumerate().map(|(index, skill)| (skill.id.clone(), index)).collect();
-        Ok(Self { skills, by_id, shelf, lock_change: settled.change })
+        Ok(Self { skills, by_id, shelf, fetched_ahead: Once::new(), lock_change: settled.change })
     }
 
     /// The active ones, in the manifest's order.
@@ -90,6 +92,7 @@ impl Sources {
             return Ok(skill.clone());
         }
         let fetch = || {
+            self.fetched_ahead.call_once(|| self.fetch_missing(progress));
             let skill = self.shelf.unpack(&*self.shelf.fetch(address, Some(commit), progress)?, &pinned.path, cache)?;
             verify(&skill, id, pinned, commit).map(|()| skill)
         };
@@ -108,6 +111,19 @@ impl Sources {
 
     pub fn lock_change(&self) -> Option<&LockChange> {
         self.lock_change.as_ref()
+    }
+
+    /// Where one pinned skill is missing, as on a new machine, most are. A failure counts only once its skill is loaded.
+    fn fetch_missing(&self, progress: Progress) {
+        let missing = self.skills.iter().filter(|skill| !self.is_loaded(&skill.id));
+        let commits = missing.filter_map(|skill| match &skill.item.files {
+            Files::Git { address, commit, .. } => Some((commit, address)),
+            Files::Local(_) => None,
+        });
+        let commits = Vec::from_iter(BTreeMap::from_iter(commits));
+        parallel::map(&commits, FETCHES_AT_ONCE, |(commit, address)| {
+            drop(self.shelf.fetch(address, Some(commit), progress))
+        });
     }
 
     fn find(&self, id: &str) -> Option<&Declared<Resolved>> {
@@ -179,7 +195,8 @@ fn pinned(declared: &Declared<SkillSpec>, wanted: &Wanted, settled: &Settled) ->
     let Some(pin) = settled.lock.get(&block_of(declared)) else { return Vec::new() };
     let skills = pin.skills.iter().map(|(id, pinned)| {
         let loaded = settled.fetched.get(&pinned.hash).cloned().map(OnceLock::from).unwrap_or_default();
-        let repo = wanted.address.repo(&pin.commit, &pinned.path);
+        let mut repo = wanted.address.repo(&pin.commit, &pinned.path);
+        repo.branch = repo.branch.or_else(|| pin.branch.clone());
         let (address, commit) = (wanted.address.clone(), pin.commit.clone());
         resolved(
             declared,

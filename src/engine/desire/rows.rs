@@ -68,7 +68,7 @@ fn for_each_agent<T>(kind: Kind, declared: &Declared<T>, row: Row) -> impl Itera
 }
 
 fn skill_row(world: &World, skills: &Skills, declared: &Declared<Resolved>) -> Result<Row> {
-    let (skill, Resolved { name, description, repo, content_hash, .. }) = (skills.files(declared)?, &declared.item);
+    let (skill, Resolved { name, description, repo, content_hash, .. }) = (skills.for_row(declared)?, &declared.item);
     // Without its files there is no frontmatter, but the row was made from the same one.
     let stored = world.rows.get(&RowKey::new(Kind::Skill, &declared.id)).filter(|_| !skill.is_at_hand());
     let stored = |column| stored.and_then(|row| row.text(column));

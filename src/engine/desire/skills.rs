@@ -15,13 +15,13 @@ pub struct Skills<'a> {
     world: &'a World<'a>,
     sources: &'a Sources,
     /// The sites whose receipts may stand in for a pinned skill, so that judging them needs no network.
-    witnesses: Vec<Site>,
+    witnesses: Option<Vec<Site>>,
     loaded: RefCell<BTreeMap<Id, Arc<Skill>>>,
 }
 
 impl<'a> Skills<'a> {
     pub fn new(world: &'a World<'a>, sources: &'a Sources, witnesses: Option<Vec<Site>>) -> Self {
-        Self { world, sources, witnesses: witnesses.unwrap_or_default(), loaded: RefCell::default() }
+        Self { world, sources, witnesses, loaded: RefCell::default() }
     }
 
     pub fn declared(&self) -> &'a [Declared<Resolved>] {
@@ -40,8 +40,16 @@ impl<'a> Skills<'a> {
         Ok(skill)
     }
 
+    /// As [`files`](Self::files), for a library row. Its pin is enough to judge that by.
+    pub fn for_row(&self, declared: &Declared<Resolved>) -> Result<Arc<Skill>> {
+        if self.witnesses.is_some() && !self.sources.is_loaded(&declared.id) {
+            return Ok(Arc::new(Skill::known_by(&BTreeMap::new())));
+        }
+        self.files(declared)
+    }
+
     fn witnessed(&self, declared: &Declared<Resolved>) -> Result<Option<Skill>> {
-        for site in self.witnesses.iter().filter(|_| !self.sources.is_loaded(&declared.id)) {
+        for site in self.witnesses.iter().flatten().filter(|_| !self.sources.is_loaded(&declared.id)) {
             let receipt = self.world.receipt(site)?;
             let trees =
                 receipt.units.values().filter(|record| record.claims.iter().any(|claim| *claim.id == *declared.id));

@@ -1,7 +1,6 @@
 //! `skill` and `skill-set` blocks.
 
 use super::block::Block;
-use super::expand::path_text;
 use crate::error::{Error, Result};
 use crate::manifest::tree::Node;
 use crate::manifest::{Origin, SetFilter, SkillSpec};
@@ -45,11 +44,8 @@ fn git_url(block: &Block, node: &Node) -> Result<String> {
     if source.contains(char::is_control) {
         return refuse("a git source can't hold a control character");
     }
-    if block.below_home(&source)?.is_some() {
-        return Ok(path_text(&block.resolve(&source)?)?.to_owned());
-    }
-    // A relative folder stays so, since the lock records it.
-    if source.starts_with(['.', '/']) {
+    // A folder stays as typed, since the lock records it for every machine.
+    if block.below_home(&source)?.is_some() || source.starts_with(['.', '/']) {
         return Ok(source);
     }
     if !secret::find(None, &source).is_empty() {

@@ -23,9 +23,13 @@ pub struct Address {
 }
 
 impl Address {
-    /// A relative `url` starts at the file that holds `place`.
+    /// A relative `url` starts at the file that holds `place`. Like `~/`, it stays as typed for the lock.
     pub fn new(url: &str, reference: Option<String>, path: Option<String>, place: &Place) -> Self {
-        let location = if url.starts_with('.') { place.file.path.with_file_name(url).into() } else { url.into() };
+        let location = match url.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((below, home)) => home.join(below).into(),
+            None if url.starts_with('.') => place.file.path.with_file_name(url).into(),
+            None => url.into(),
+        };
         let (url, credentials) = split_credentials(url);
         Self { url, reference, path: path.unwrap_or_default(), location, credentials }
     }
@@ -54,9 +58,10 @@ impl Address {
 
 /// The URL without its login and query, and the pieces of those that must never be shown.
 fn split_credentials(url: &str) -> (String, Vec<String>) {
-    let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| *scheme != "file") else {
+    if url.starts_with(['.', '/', '~']) || url.starts_with("file:///") {
         return (url.to_owned(), Vec::new());
-    };
+    }
+    let Some((scheme, rest)) = url.split_once("://") else { return without_tokens(url, []) };
     // A password with a slash in it is a mistake that people make, so a colon before the last `@` marks a login too.
     let is_login = |login: &str| login.split('/').next().is_some_and(|first| first == login || is_password(first));
     let (login, rest) = rest.rsplit_once('@').filter(|(login, _)| is_login(login)).unwrap_or(("", rest));
@@ -64,12 +69,18 @@ fn split_credentials(url: &str) -> (String, Vec<String>) {
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     // Over HTTP the user's name is often the token; over SSH it says whom to log in as.
     let (kept, hidden) =
-        if scheme.starts_with("http") || user.is_empty() { (String::new(), user) } else { (format!("{user}@"), "") };
-    let bare = format!("{scheme}://{kept}{rest}");
-    let in_path = secret::find(None, &bare).into_iter().filter_map(|range| bare.get(range));
-    let pieces = [password, hidden, query].into_iter().chain(password.split('/')).chain(in_path);
-    let credentials = pieces.filter(|piece| piece.len() > 3).map(str::to_owned).collect();
-    (secret::mask(None, &bare).into_owned(), credentials)
+        if scheme.ends_with("ssh") && !user.is_empty() { (format!("{user}@"), "") } else { (String::new(), user) };
+    without_tokens(
+        &format!("{scheme}://{kept}{rest}"),
+        [password, hidden, query].into_iter().chain(password.split('/')),
+    )
+}
+
+/// Masks what still looks like a token in `url`, and adds it to the pieces that were `taken_out`.
+fn without_tokens<'a>(url: &'a str, taken_out: impl IntoIterator<Item = &'a str>) -> (String, Vec<String>) {
+    let tokens = secret::find(None, url).into_iter().filter_map(|range| url.get(range));
+    let credentials = taken_out.into_iter().chain(tokens).filter(|piece| piece.len() > 3).map(str::to_owned).collect();
+    (secret::mask(None, url).into_owned(), credentials)
 }
 
 /// `user:password`, as against `host:port`.
@@ -88,6 +99,8 @@ mod tests {
             ("https://hunter2@host/r", "https://host/r"),
             ("https://user:a@b/hunter2@host/r", "https://host/r"),
             ("https://host:8443/r?private_token=hunter2", "https://host:8443/r"),
+            ("file://user:hunter2@localhost/r", "file://localhost/r"),
+            ("ghp_hunter2hunter2@host:o/r", "********@host:o/r"),
             ("ssh://git:hunter2@host/r", "ssh://git@host/r"),
         ] {
             let (shown, credentials) = split_credentials(url);

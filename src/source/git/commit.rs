@@ -10,6 +10,7 @@ use super::process::{cannot_run, git, run};
 use crate::error::{Error, Result};
 use crate::source::{LEFT_OUT, SKILL_FILE};
 
+pub(super) const DEFAULT_BRANCH: &str = "HEAD";
 const FETCHED: &str = "refs/fetched";
 /// A few small trees can list billions of paths.
 const LARGEST_LISTING: u64 = 64 << 20;
@@ -24,6 +25,8 @@ const NO_ANSWER: [&str; 5] = [
 
 pub struct Commit {
     pub id: String,
+    /// The default branch's name, where that is what was fetched.
+    pub branch: Option<String>,
     repository: PathBuf,
 }
 
@@ -52,14 +55,16 @@ impl Commit {
             Error::new(format!("cannot fetch {url}: {}", lines.join("; ").replace("fatal: ", "")))
                 .with_help("check the address, the network, and that `git ls-remote` can read it without asking")
         };
-        let fetch = |flags: &[&str], refspecs: &[&str]| {
+        let ask = |request: &[&str], refspecs: &[&str]| {
             let mut command = git(&repository);
             if address.has_credentials() {
                 // A helper would be handed the URL's token to store.
                 command.args(["-c", "credential.helper="]);
             }
-            command.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]).args(flags);
-            run(command.arg("--").arg(&address.location).args(refspecs))
+            run(command.args(request).arg("--").arg(&address.location).args(refspecs))
+        };
+        let fetch = |flags: &[&str], refspecs: &[&str]| {
+            ask(&[&["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"], flags].concat(), refspecs)
         };
         run(git(&repository).args(["init", "--quiet", "--bare", "--template="]))?.map_err(failed)?;
 
@@ -84,7 +89,13 @@ impl Commit {
             Err(said) => return Err(failed(said)),
         }
         let id = run(git(&repository).args(["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")]))?;
-        Ok(Self { id: id.map_err(|_| missing())?, repository })
+        let id = id.map_err(|_| missing())?;
+        let heads = (revision == DEFAULT_BRANCH).then(|| ask(&["ls-remote", "--symref"], &[revision])).transpose()?;
+        let branch = heads.and_then(|heads| {
+            let named = |line: &str| Some(line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD")?.to_owned());
+            heads.ok()?.lines().find_map(named)
+        });
+        Ok(Self { id, branch, repository })
     }
 
     /// Everything below `folder`, which is empty for the root.

@@ -12,7 +12,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::Address;
-use super::commit::Commit;
+use super::commit::{Commit, DEFAULT_BRANCH};
 use super::extract::extract;
 use crate::error::{IoContext, Result};
 use crate::model::{Hash, Skill};
@@ -43,7 +43,7 @@ impl Shelf {
 
     /// Fetches `pinned`, or else what the address's ref means now; once, however many skills ask.
     pub fn fetch(&self, address: &Address, pinned: Option<&str>, progress: Progress) -> Result<Arc<Commit>> {
-        let revision = pinned.or(address.reference.as_deref()).unwrap_or("HEAD");
+        let revision = pinned.or(address.reference.as_deref()).unwrap_or(DEFAULT_BRANCH);
         let key = (address.location.clone(), revision.to_owned());
         let fetch = self.fetches.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         let commit = fetch.get_or_init(|| {
