@@ -1,15 +1,15 @@
 //! `validate` and `check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{App, FOUND_FAULT};
+use super::{App, FAILED, FOUND_FAULT};
 use crate::api::Request;
 use crate::engine::{self, ManifestOptions};
-use crate::error::Result;
-use crate::plan::Plan;
-use crate::render::ci;
+use crate::error::{Error, Result};
+use crate::plan::{Plan, Reason};
 use crate::render::style::{GOOD, paint};
+use crate::render::{self, ci};
 
 /// Checks the manifest, its skills, and that each agent can express what it gets
 #[derive(clap::Args)]
@@ -58,25 +58,45 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let options = ManifestOptions { profiles: args.profiles, ..app.manifest_options() };
     app.progress("Checking");
-    let draft = app.library.draft(&Request::check(options.clone()))?;
+    let draft = match app.library.draft(&Request::check(options.clone())) {
+        Ok(draft) => draft,
+        Err(error) => return report_failure(error, args.format, &options, app),
+    };
     let plan = app.visible(&draft);
     match args.format {
         _ if args.json => app.json(&plan)?,
         Format::Markdown => app.say(ci::markdown(&plan)),
-        Format::Github => {
-            let root = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from).or_else(|| std::env::current_dir().ok());
-            app.say(ci::github(&plan, &options.locate()?, &root.unwrap_or_default()));
-        }
+        Format::Github => app.say(annotations(&options).of_plan(&plan)),
         Format::Text => {
             app.warn_of(&plan);
             app.say(app.plan_text(&draft, &plan, false)?);
             if !plan.is_empty() {
                 let flag = if plan.conflicts.is_empty() { "" } else { " --take-over" };
-                app.say(format!(
-                    "`agent-box apply{flag}` makes the files match; `agent-box pull` keeps a hand edit instead."
-                ));
+                let has_hand_edit = plan.changes.iter().any(|change| change.reason == Reason::Drift);
+                let other_way = if has_hand_edit { "; `agent-box pull` keeps a hand edit instead" } else { "" };
+                app.say(format!("`agent-box apply{flag}` makes the files match{other_way}."));
             }
         }
     }
     Ok(if plan.is_empty() && !draft.is_pending { ExitCode::SUCCESS } else { ExitCode::from(FOUND_FAULT) })
+}
+
+/// Whoever reads the pull request and not the log should learn of an error too.
+fn report_failure(error: Error, format: Format, options: &ManifestOptions, app: &App) -> Result<ExitCode> {
+    match format {
+        Format::Text => return Err(error),
+        Format::Markdown => app.say(ci::markdown_failure(&error)),
+        Format::Github => app.say(annotations(options).of_error(&error)),
+    }
+    app.note(ci::inert(&render::error::report(&error)));
+    Ok(ExitCode::from(FAILED))
+}
+
+fn annotations(options: &ManifestOptions) -> ci::Annotations {
+    let manifest = options.locate().ok();
+    let workspace = std::env::var_os("GITHUB_WORKSPACE").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let folder = manifest.as_deref().and_then(Path::parent);
+    let repository = folder.and_then(|folder| folder.ancestors().find(|above| above.join(".git").exists()));
+    let roots = [workspace, repository.map(Path::to_owned), std::env::current_dir().ok(), folder.map(Path::to_owned)];
+    ci::Annotations { roots: roots.into_iter().flatten().collect(), manifest }
 }

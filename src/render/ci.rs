@@ -1,10 +1,11 @@
 //! Drift reports for CI. Whatever came from a file stays text in them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::plan::{body, remark, spelled, summary_line};
 use super::style::plain;
-use crate::model::{Place, value};
+use crate::error::Error;
+use crate::model::{Kind, Place, value};
 use crate::plan::{Action, Change, Plan};
 use crate::text::escape_controls;
 
@@ -16,11 +17,19 @@ pub fn markdown(plan: &Plan) -> String {
     };
     // Only a mark in the first column is coloured.
     let marked = plain(&body(plan)).lines().map(mark_first).collect::<String>() + &warnings;
-    let longest_run = marked.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    let details =
-        if marked.is_empty() { String::new() } else { format!("\n\n{fence}diff\n{}\n{fence}", marked.trim_end()) };
+    let details = if marked.is_empty() { String::new() } else { format!("\n\n{}", fenced("diff", &marked)) };
     format!("### agent-box: {heading}\n\n{summary}{details}")
+}
+
+pub fn markdown_failure(error: &Error) -> String {
+    format!("### agent-box: the check failed\n\n{}", fenced("text", &plain(&super::error::report(error))))
+}
+
+/// A code block that nothing in `text` can close.
+fn fenced(language: &str, text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
 fn mark_first(line: &str) -> String {
@@ -33,24 +42,49 @@ fn mark_first(line: &str) -> String {
     }
 }
 
-/// Workflow commands that annotate the manifest. Paths are given from `root`, the checkout.
-pub fn github(plan: &Plan, manifest: &Path, root: &Path) -> String {
-    let annotation = |level: &str, place: Option<&Place>, title: &str, message: &str| {
-        let (file, line) = place.map_or((manifest, 1), |place| (&place.file.path, place.line()));
-        let file = property(&file.strip_prefix(root).unwrap_or(file).to_string_lossy());
-        format!("::{level} file={file},line={line},title={}::{}\n", property(title), data(message))
-    };
-    let changes = plan
-        .changes
-        .iter()
-        .map(|change| annotation("error", change.place.as_ref(), &change.address, &describe(change)));
-    let notices = [("error", &plan.conflicts), ("warning", &plan.warnings)].into_iter().flat_map(|(level, notices)| {
-        notices.iter().map(move |notice| {
-            annotation(level, notice.place.as_ref(), &notice.address, &escape_controls(&notice.message))
-        })
-    });
-    let summary = if plan.is_empty() { "No changes.".into() } else { plain(&summary_line(plan)) };
-    changes.chain(notices).chain([summary]).collect()
+/// GitHub's workflow commands, which annotate the manifest.
+pub struct Annotations {
+    /// What has no line of its own is put on this file's first.
+    pub manifest: Option<PathBuf>,
+    /// Where the checkout may start. A path is given from the first of these that holds it.
+    pub roots: Vec<PathBuf>,
+}
+
+impl Annotations {
+    pub fn of_plan(&self, plan: &Plan) -> String {
+        let changes = plan
+            .changes
+            .iter()
+            .map(|change| self.line("error", change.place.as_ref(), &change.address, &describe(change)));
+        let notices =
+            [("error", &plan.conflicts), ("warning", &plan.warnings)].into_iter().flat_map(|(level, notices)| {
+                notices.iter().map(move |notice| {
+                    self.line(level, notice.place.as_ref(), &notice.address, &escape_controls(&notice.message))
+                })
+            });
+        let summary = if plan.is_empty() { "No changes.".into() } else { plain(&summary_line(plan)) };
+        changes.chain(notices).chain([summary]).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn of_error(&self, error: &Error) -> String {
+        let help = error.help().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+        let first = self.line("error", error.place(), "agent-box", &(error.message() + &help));
+        error.related().iter().fold(first, |lines, related| format!("{lines}\n{}", self.of_error(related)))
+    }
+
+    fn line(&self, level: &str, place: Option<&Place>, title: &str, message: &str) -> String {
+        let first_line = self.manifest.as_ref().map(|manifest| (manifest, 1));
+        let at = place.map(|place| (&place.file.path, place.line())).or(first_line);
+        let at =
+            at.map(|(file, line)| format!("file={},line={line},", property(&self.relative(file).to_string_lossy())));
+        format!("::{level} {}title={}::{}", at.unwrap_or_default(), property(title), data(message))
+    }
+
+    fn relative<'a>(&self, file: &'a Path) -> &'a Path {
+        let below =
+            |root: &PathBuf| file.strip_prefix(root).ok().or_else(|| file.strip_prefix(root.canonicalize().ok()?).ok());
+        self.roots.iter().find_map(below).unwrap_or(file)
+    }
 }
 
 fn describe(change: &Change) -> String {
@@ -63,6 +97,9 @@ fn describe(change: &Change) -> String {
     };
     let first = format!("`agent-box apply` would {verb} {} \"{}\": {}", change.kind, change.id, remark(change));
     let fields = change.fields.iter().filter(|_| change.action == Action::Update).take(MOST_FIELDS).map(|field| {
+        if change.kind == Kind::Skill && change.file.is_some() {
+            return field.path.join("/");
+        }
         let [before, after] =
             [&field.before, &field.after].map(|value| value.as_ref().map_or("nothing".into(), spelled));
         format!("{}: {before} -> {after}", value::dotted(&field.path))
@@ -71,9 +108,13 @@ fn describe(change: &Change) -> String {
     lines.map(|line| escape_controls(&line).into_owned()).collect::<Vec<_>>().join("\n")
 }
 
-/// The runner also acts on `##[command]` anywhere in a line.
+/// The runner also acts on `##[command]`, anywhere in a line and on either stream.
+pub fn inert(text: &str) -> String {
+    text.replace("##[", "## [")
+}
+
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A").replace("##[", "## [")
+    inert(text).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
