@@ -1,0 +1,16 @@
+# Both run on every commit, since a manifest can name any file.
+- id: agent-box-validate
+  name: agent-box validate
+  description: Checks the manifest, its skills and its lock file
+  entry: agent-box validate --locked
+  language: rust
+  pass_filenames: false
+  always_run: true
+
+- id: agent-box-check
+  name: agent-box check
+  description: Fails if the agents' files have drifted from the manifest
+  entry: agent-box check
+  language: rust
+  pass_filenames: false
+  always_run: true
