@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::App;
 use super::plan::Choices;
 use super::review::Review;
-use super::saved_plan::SavedPlan;
+use super::saved_plan::{SavedPlan, is_manifest};
 use crate::api::Request;
 use crate::error::{Error, Result};
 
@@ -33,10 +33,6 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let review = Review { json: args.json, diff: args.diff, ..Review::unless(args.auto_approve) };
     let mut options = args.choices.options(app);
-    let is_manifest = |path: &PathBuf| {
-        path.is_dir()
-            || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("kdl") || end.eq_ignore_ascii_case("toml"))
-    };
     match args.source {
         Some(path) if !is_manifest(&path) => {
             if args.choices != Choices::default() || !options.variables.is_empty() {

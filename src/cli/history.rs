@@ -33,6 +33,7 @@ struct Detailed<'a> {
 }
 
 pub fn run(args: &Args, app: &App) -> Result<ExitCode> {
+    app.mention_pending()?;
     match args.id.map(|id| app.library.operation(id)).transpose()? {
         Some((operation, plan)) if args.json => {
             app.json(&Detailed { operation: &operation, changes: &plan.changes })?

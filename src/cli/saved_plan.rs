@@ -22,6 +22,13 @@ pub struct SavedPlan {
     pub plan: Plan,
 }
 
+/// What `apply FILE` takes for a manifest, and not for a saved plan.
+pub fn is_manifest(path: &Path) -> bool {
+    let is_manifest_syntax =
+        |end: &std::ffi::OsStr| end.eq_ignore_ascii_case("kdl") || end.eq_ignore_ascii_case("toml");
+    path.is_dir() || path.extension().is_some_and(is_manifest_syntax)
+}
+
 fn read_json(path: &Path) -> Result<Option<Value>> {
     let text = text::read_typed(path, limits::RECEIPT_BYTES)?;
     Ok(text
@@ -48,11 +55,15 @@ impl SavedPlan {
 
     /// Replaces only another saved plan. The file is private, since `--var` values are in it.
     pub fn write(&self, path: &Path) -> Result<()> {
+        if is_manifest(path) {
+            return Err(Error::new(format!("`apply` would take {} for a manifest", path.display()))
+                .with_help("choose a file name that ends in neither `.kdl` nor `.toml`"));
+        }
         if read_json(path)?.is_some_and(|json| json.get(VERSION_KEY).is_none()) {
             return Err(Error::new(format!("{} exists, and isn't a saved plan", path.display()))
                 .with_help("choose another name"));
         }
-        let target = std::path::absolute(path).cannot("write", path)?;
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).cannot("write", path)?;
         let write = || {
             let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
             file.write_all(&serde_json::to_vec_pretty(self)?)?;

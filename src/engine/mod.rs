@@ -83,16 +83,21 @@ pub fn apply(
     };
     if !home.path().exists() {
         // Bad input and empty plans leave no home behind.
-        let draft = look(home, drafter)?;
-        if draft.changes.is_empty() || !draft.conflicts.is_empty() {
-            return reviewed(&draft);
+        let draft = look(home, drafter);
+        // Where another process has made the home meanwhile, we may have seen half of its work.
+        if !home.path().exists() {
+            let draft = draft?;
+            if draft.changes.is_empty() || !draft.conflicts.is_empty() {
+                return reviewed(&draft);
+            }
         }
     }
     guard::home(home)?;
     let _lock = home.lock()?;
     let mut database = Database::open(home.path())?;
-    execute::recover(home, database.as_mut())?;
-    let world = World::with_database(home, database)?;
+    let finished = execute::recover(home, database.as_mut())?;
+    let mut world = World::with_database(home, database)?;
+    world.finished = finished;
     let draft = guarded(&world, drafter)?;
     let mut outcome = reviewed(&draft)?;
     let World { database, cache, now, .. } = world;

@@ -3,19 +3,28 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::execute::{file_state, kept_path};
+use super::execute::{file_state, kept_path, new_link};
 use super::folder::read_config;
 use super::home::read_receipt;
 use super::world::World;
 use crate::error::{Error, Result};
 use crate::model::FileState;
-use crate::plan::undo::{self, Present};
+use crate::plan::undo::{self, Present, Work};
 use crate::plan::{ConfigEdit, Draft, Step};
 use crate::receipt::Receipt;
 use crate::store::{MOST_OPERATIONS, Operation};
 
 /// With no id, the latest operation that is neither an undo nor undone.
 pub fn undo(world: &World, id: Option<u64>) -> Result<Draft> {
+    // Someone who runs an interrupted undo again wants it finished, and not the operation before it undone too.
+    if world
+        .finished
+        .as_ref()
+        .and_then(|finished| finished.undoes)
+        .is_some_and(|undone| id.is_none_or(|id| id == undone))
+    {
+        return Ok(Draft::default());
+    }
     let operations = world.operations()?;
     let operation = match id {
         Some(id) => find(&operations, id)?,
@@ -32,8 +41,9 @@ pub fn undo(world: &World, id: Option<u64>) -> Result<Draft> {
     }
     let database = world.database.as_ref().ok_or_else(nothing_to_undo)?;
     let skipped: Vec<usize> = operation.skipped.iter().map(|skipped| skipped.step).collect();
-    let present = Disk { home: world.home.path(), operation: id };
-    let draft = undo::plan(&database.plan_of(id)?.changes, &database.work_of(id)?, &skipped, &world.rows, &present)?;
+    let work = database.work_of(id)?;
+    let present = Disk { home: world.home.path(), operation: id, work: &work };
+    let draft = undo::plan(&database.plan_of(id)?.changes, &work, &skipped, &world.rows, &present)?;
     Ok(Draft { undoes: Some(id), ..draft })
 }
 
@@ -51,6 +61,7 @@ pub fn find(operations: &[Operation], id: u64) -> Result<&Operation> {
 struct Disk<'a> {
     home: &'a Path,
     operation: u64,
+    work: &'a Work,
 }
 
 impl Present for Disk<'_> {
@@ -65,6 +76,20 @@ impl Present for Disk<'_> {
 
     fn exists(&self, path: &Path) -> bool {
         self.home.join(path).symlink_metadata().is_ok()
+    }
+
+    fn is_link(&self, path: &Path) -> bool {
+        self.home.join(path).is_symlink()
+    }
+
+    fn new_link(&self, path: &Path) -> Option<PathBuf> {
+        new_link(self.home, path, &self.work.links)
+    }
+
+    fn entries(&self, path: &Path) -> Vec<PathBuf> {
+        let root = self.home.join(path);
+        let below = walkdir::WalkDir::new(&root).follow_root_links(false).into_iter().flatten();
+        below.filter_map(|entry| Some(path.join(entry.path().strip_prefix(&root).ok()?))).collect()
     }
 
     fn receipt(&self, path: &Path) -> Result<Receipt> {

@@ -22,6 +22,8 @@ pub struct World<'h> {
     pub cache: StatCache,
     /// Milliseconds since the epoch.
     pub now: i64,
+    /// The interrupted operation that this process has just finished.
+    pub finished: Option<Operation>,
     newest: Option<Operation>,
     receipts: Receipts,
 }
@@ -54,7 +56,7 @@ impl<'h> World<'h> {
         let (library, cache) = rayon::join(read, || StatCache::open(home.path()));
         let (rows, newest) = library?.unwrap_or_default();
         let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64);
-        Ok(Self { home, database, rows, cache, now, newest, receipts: Receipts::default() })
+        Ok(Self { home, database, rows, cache, now, finished: None, newest, receipts: Receipts::default() })
     }
 
     pub fn pending_notice(&self) -> Option<String> {

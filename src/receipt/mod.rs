@@ -178,15 +178,15 @@ impl Receipt {
         }
     }
 
-    /// Makes the change from `before` to `after` here too, except in files for which `skips` holds.
+    /// Makes the change from `before` to `after` here too.
     /// Fails with the first unit that has changed in another way since.
-    pub fn merge(&mut self, before: &Receipt, after: &Receipt, skips: impl Fn(&str) -> bool) -> Result<(), Key> {
+    pub fn merge(&mut self, before: &Receipt, after: &Receipt) -> Result<(), Key> {
         if before.agent != after.agent || self.agent.is_none() {
             self.agent = after.agent.or(self.agent).or(before.agent);
         }
         merge_sets(&mut self.manifests, &before.manifests, &after.manifests);
         let keys: BTreeSet<&Key> = before.units.keys().chain(after.units.keys()).collect();
-        for key in keys.into_iter().filter(|key| !skips(&key.file)) {
+        for key in keys {
             let merged = match (self.units.get_mut(key), before.units.get(key), after.units.get(key)) {
                 (Some(now), Some(before), Some(after)) => {
                     merge_sets(&mut now.claims, &before.claims, &after.claims);
@@ -200,7 +200,7 @@ impl Receipt {
                 return Err(key.clone());
             }
         }
-        for (file, note) in after.files.iter().filter(|(file, _)| !skips(file)) {
+        for (file, note) in &after.files {
             let own = self.files.entry(file.clone()).or_default();
             own.syntax = own.syntax.or(note.syntax);
             own.created |= note.created;

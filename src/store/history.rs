@@ -87,7 +87,8 @@ impl Database {
         let mut undone = BTreeSet::new();
         for operation in &mut operations {
             operation.undone = undone.contains(&operation.id);
-            undone.extend(operation.undoes.filter(|_| !operation.undone));
+            // An undo that skipped a file can be tried again.
+            undone.extend(operation.undoes.filter(|_| !operation.undone && operation.state != OperationState::Partial));
         }
         Ok(operations)
     }

@@ -29,7 +29,9 @@ impl Database {
     /// `None` where the home has no database. Nothing is migrated until something is written.
     pub fn open(home: &Path) -> Result<Option<Self>> {
         let path = home.join(FILE_NAME);
-        path.try_exists().cannot("read", &path)?.then(|| Self::connect(path)).transpose()
+        let database = path.try_exists().cannot("read", &path)?.then(|| Self::connect(path)).transpose()?;
+        // An empty file is what a first write leaves when it fails.
+        Ok(database.filter(|found| found.version > 0 || !found.path.metadata().is_ok_and(|file| file.len() == 0)))
     }
 
     pub fn create(home: &Path) -> Result<Self> {

@@ -1,7 +1,9 @@
 //! The lock that an agent takes before it rewrites a config: a folder named `FILE.lock`.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -11,50 +13,76 @@ use crate::engine::home::{Event, Home};
 /// The agent refreshes a lock that it holds, and itself takes over one that is older than this.
 const STALE_AFTER: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(10);
+/// Where we write down which folders are ours, so that a crash leaves none behind.
+const NOTES: [&str; 2] = ["lock", "lock-of-target"];
 
-pub struct AgentLock(PathBuf);
+pub struct AgentLock {
+    path: PathBuf,
+    /// Tells our folder from one that the agent has made in its place.
+    identity: String,
+}
+
+fn identity(path: &Path) -> io::Result<String> {
+    path.metadata().map(|folder| format!("{} {} {}", folder.ino(), folder.ctime(), folder.ctime_nsec()))
+}
 
 impl AgentLock {
-    /// `receipt` is where we note which folder is ours, so that after a crash we don't wait for ourselves.
-    pub fn take(home: &Home, file: &Path, receipt: &Path) -> io::Result<Self> {
-        let path = file.with_added_extension("lock");
-        let identity =
-            |metadata: &fs::Metadata| format!("{} {} {}", metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
-        let (started, mut told) = (Instant::now(), false);
-        loop {
-            match fs::create_dir(&path) {
-                Ok(()) => {
-                    let lock = Self(path);
-                    fs::write(receipt, identity(&lock.0.metadata()?))?;
-                    return Ok(lock);
-                }
-                Err(cause) if cause.kind() != ErrorKind::AlreadyExists => return Err(cause),
-                Err(_) if started.elapsed() > LONGEST_WAIT => {
-                    return Err(io::Error::new(
-                        ErrorKind::ResourceBusy,
-                        format!("the agent still holds {}", path.display()),
-                    ));
-                }
-                Err(_) => {}
-            }
-            let abandoned = path.metadata().is_ok_and(|held| {
-                held.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > STALE_AFTER))
-                    || fs::read_to_string(receipt).is_ok_and(|ours| ours == identity(&held))
-            });
-            if !abandoned || fs::remove_dir(&path).is_err() {
-                if !std::mem::replace(&mut told, true) {
-                    home.tell(Event::Note(&format!("Waiting for the agent to release {}…", path.display())));
-                }
-                std::thread::sleep(POLL);
+    /// Where `file` is a link, the agent may lock either that or its `target`.
+    pub fn take_all(home: &Home, file: &Path, target: &Path, notes: &Path) -> io::Result<Vec<Self>> {
+        let files = [file, target].into_iter().take(1 + usize::from(file.is_symlink()));
+        let mut locks = Vec::new();
+        for (file, note) in files.zip(NOTES) {
+            let Some(lock) = Self::take(home, file.with_added_extension("lock"))? else { continue };
+            // Without the note, a lock that a crash leaves goes stale by itself.
+            let _ = fs::write(notes.join(note), [lock.identity.as_bytes(), lock.path.as_os_str().as_bytes()].join(&0));
+            locks.push(lock);
+        }
+        Ok(locks)
+    }
+
+    /// Releases what a process held when it was killed.
+    pub fn release_abandoned(notes: &Path) {
+        for note in NOTES.iter().filter_map(|note| fs::read(notes.join(note)).ok()) {
+            let mut words = note.split(|byte| *byte == 0);
+            if let Some((identity, path)) = words.next().zip(words.next()) {
+                drop(Self { path: OsStr::from_bytes(path).into(), identity: String::from_utf8_lossy(identity).into() });
             }
         }
+    }
+
+    /// `None` where the agent couldn't take this lock either.
+    fn take(home: &Home, path: PathBuf) -> io::Result<Option<Self>> {
+        use ErrorKind::{AlreadyExists, NotFound, PermissionDenied, ReadOnlyFilesystem};
+        let (started, mut told) = (Instant::now(), false);
+        while started.elapsed() < LONGEST_WAIT {
+            match fs::create_dir(&path).map_err(|cause| (cause.kind(), cause)) {
+                Ok(()) => return Ok(Some(Self { identity: identity(&path)?, path })),
+                Err((NotFound | PermissionDenied | ReadOnlyFilesystem, _)) => return Ok(None),
+                Err((AlreadyExists, _)) => {}
+                Err((_, cause)) => return Err(cause),
+            }
+            let touched = path.symlink_metadata().and_then(|held| held.modified());
+            if touched.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > STALE_AFTER)) {
+                match fs::remove_dir(&path) {
+                    Err(cause) if cause.kind() != NotFound => return Ok(None),
+                    _ => continue,
+                }
+            }
+            if !std::mem::replace(&mut told, true) {
+                home.tell(Event::Note(&format!("Waiting for the agent to release {}…", path.display())));
+            }
+            std::thread::sleep(POLL);
+        }
+        Err(io::Error::new(ErrorKind::ResourceBusy, format!("the agent still holds {}", path.display())))
     }
 }
 
 impl Drop for AgentLock {
     fn drop(&mut self) {
-        // One that stays goes stale by itself.
-        let _ = fs::remove_dir(&self.0);
+        if identity(&self.path).is_ok_and(|identity| identity == self.identity) {
+            // One that stays goes stale by itself.
+            let _ = fs::remove_dir(&self.path);
+        }
     }
 }

@@ -5,15 +5,18 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::agent_lock::AgentLock;
-use super::stage::{FEW_FILES, Looks, Stage, write_pieces};
-use super::{disk, fail, kept_path};
+use super::stage::{FEW_FILES, Stage};
+use super::write::{Looks, write_pieces};
+use super::{disk, fail, kept_path, links};
 use crate::engine::folder::read_config;
-use crate::engine::guard::resolve;
+use crate::engine::guard::{self, resolve};
 use crate::engine::home::{Home, read_receipt};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::model::FileState;
+use crate::plan::undo::Work;
 use crate::plan::{ConfigEdit, FileSwap, PROFILES_FOLDER, ReceiptEdit, Step};
 use crate::store::Skipped;
 
@@ -45,10 +48,13 @@ fn may_pass(cause: &io::Error) -> bool {
 }
 
 /// Gives the steps that were skipped. An error leaves the operation pending.
-pub fn steps(home: &Home, stage: &Stage, operation: u64, steps: &[Step]) -> Result<Vec<Skipped>> {
-    let mut committer = Committer { home, stage, operation, skipped: BTreeSet::new(), folders: BTreeSet::new() };
+pub fn steps(home: &Home, stage: &Stage, operation: u64, work: &Work) -> Result<Vec<Skipped>> {
+    // Anything may have happened since a crash, so what planning refuses is looked for again.
+    let is_suspect = stage.is_resumed() && guard::steps(home, &work.steps).is_err();
+    let mut committer =
+        Committer { home, stage, operation, work, is_suspect, skipped: Vec::new(), folders: BTreeSet::new() };
     let mut skipped = Vec::new();
-    for (index, step) in steps.iter().enumerate() {
+    for (index, step) in work.steps.iter().enumerate() {
         let path = home.path().join(step.path());
         let error = match committer.step(index, step, &path) {
             Ok(()) => continue,
@@ -57,15 +63,13 @@ pub fn steps(home: &Home, stage: &Stage, operation: u64, steps: &[Step]) -> Resu
             Err(Failure::Moved(error)) => error,
         };
         skipped.push(Skipped { step: index, reason: error.message() });
-        committer.skipped.insert(step.path());
+        committer.skipped.push(step.path());
     }
     // The renames have to be on disk before the operation is called done.
     if committer.folders.len() > FEW_FILES {
         stage.sync()?;
     } else {
-        for folder in committer.folders.iter().filter(|folder| folder.exists()) {
-            File::open(folder).and_then(|folder| folder.sync_all()).cannot("sync", folder)?;
-        }
+        committer.folders.iter().try_for_each(|folder| disk::sync_folder(folder))?;
     }
     Ok(skipped)
 }
@@ -74,7 +78,10 @@ struct Committer<'a> {
     home: &'a Home,
     stage: &'a Stage,
     operation: u64,
-    skipped: BTreeSet<&'a Path>,
+    work: &'a Work,
+    /// Some step no longer passes the guard.
+    is_suspect: bool,
+    skipped: Vec<&'a Path>,
     /// Those whose entries have changed.
     folders: BTreeSet<PathBuf>,
 }
@@ -86,6 +93,18 @@ fn changed(path: &Path) -> Failure {
 impl Committer<'_> {
     fn step(&mut self, index: usize, step: &Step, path: &Path) -> Made {
         fail::point()?;
+        // What has happened to a file since its rename is drift, and no reason to disown what we put there.
+        if step.leaves_a_file() && self.stage.was_placed(index) {
+            return Ok(());
+        }
+        if self.is_suspect {
+            guard::steps(self.home, std::slice::from_ref(step))?;
+        }
+        if let Some(file) = links::whole_file(step).filter(|_| self.stage.is_resumed())
+            && let Some(link) = links::new_link(self.home.path(), file, &self.work.links)
+        {
+            return Err(changed(&self.home.path().join(link)));
+        }
         let kept = || self.home.path().join(kept_path(self.operation, index, step));
         match step {
             Step::Edit(edit) => self.edit(index, edit, path),
@@ -107,7 +126,6 @@ impl Committer<'_> {
 
     /// Renames `staged` over `target`, or with nothing staged removes it.
     fn place(&mut self, staged: Option<&Path>, target: &Path) -> Made {
-        fail::point()?;
         self.folders.extend(target.parent().map(Path::to_owned));
         let placed = match staged {
             Some(staged) => fs::rename(staged, target).or_else(|cause| match (cause.kind(), target.parent()) {
@@ -119,35 +137,48 @@ impl Committer<'_> {
             None if disk::exists(target) => fs::remove_file(target),
             None => Ok(()),
         };
-        Ok(placed?)
+        Ok(placed.and_then(|()| fail::point())?)
     }
 
     fn restage(&self, index: usize, target: &Path, new_mode: u32, pieces: &[&str]) -> io::Result<PathBuf> {
-        let staged = self.stage.beside(target, &format!("{index}.merged"))?;
+        let staged = self.stage.supersede(index, target)?;
         write_pieces(&staged, &Looks { like: target, mode: None, new_mode }, pieces)?.sync_all()?;
         Ok(staged)
     }
 
     fn edit(&mut self, index: usize, edit: &ConfigEdit, path: &Path) -> Made {
-        const MOST_MERGES: usize = 5;
+        const MOST_MERGES: usize = 20;
+        const TIME_TO_FINISH_WRITING: Duration = Duration::from_millis(50);
         let target = resolve(path)?;
-        let mut locks = Vec::new();
-        // The agent may lock the link or what it points at.
-        for (number, file) in [path, &target].into_iter().take(1 + usize::from(path.is_symlink())).enumerate() {
-            if edit.locked && file.parent().is_some_and(Path::is_dir) {
-                locks.push(AgentLock::take(self.home, file, &self.stage.note(&format!("{index}.lock{number}"))?)?);
-            }
-        }
+        let _locks =
+            edit.locked.then(|| AgentLock::take_all(self.home, path, &target, self.stage.notes()?)).transpose()?;
+        fail::point()?;
         let (mut before, mut after, mut staged) = (edit.before, edit.after, self.stage.find(index));
         for _ in 0..MOST_MERGES {
+            let stamp = disk::stamp(&target);
             let now = disk::file_state(&target)?.map(|state| state.hash);
             if now == after {
                 return Ok(());
             }
             if now == before && staged.is_some() == after.is_some() {
-                return self.place(staged.as_deref(), &target);
+                staged.iter().try_for_each(|staged| disk::match_mode(staged, &target))?;
+                // Hashing a large file takes long enough for an agent that has no lock to write it.
+                if disk::stamp(&target) == stamp {
+                    return self.place(staged.as_deref(), &target);
+                }
             }
-            let merged = edit.remade(&path.display().to_string(), read_config(&target, edit.syntax)?.map(Arc::new))?;
+            let text = read_config(&target, edit.syntax).map(|text| text.map(Arc::new));
+            let merged = match text.and_then(|text| edit.remade(&path.display().to_string(), text)) {
+                Ok(merged) => merged,
+                Err(error) => {
+                    // We may have caught a program halfway through writing it.
+                    std::thread::sleep(TIME_TO_FINISH_WRITING);
+                    if disk::stamp(&target) == stamp {
+                        return Err(error.into());
+                    }
+                    continue;
+                }
+            };
             (before, after) = (merged.before, merged.after);
             staged = match after {
                 Some(_) if before != after => Some(self.restage(index, &target, edit.mode, &merged.pieces()?)?),
@@ -158,6 +189,7 @@ impl Committer<'_> {
     }
 
     fn swap(&mut self, index: usize, swap: &FileSwap, target: &Path, kept: &Path) -> Made {
+        let stamp = disk::stamp(target);
         let (now, staged) = (disk::file_state(target)?, self.stage.find(index));
         if now == swap.after {
             return Ok(());
@@ -167,9 +199,23 @@ impl Committer<'_> {
         }
         if now.is_some() && !disk::exists(kept) {
             self.make_room_for(kept)?;
-            fs::hard_link(target, kept).or_else(|_| disk::copy_whole(target, kept))?;
+            if !disk::link_if_alone(target, kept) {
+                self.copy(index, target, kept)?;
+            }
+            fail::point()?;
+        }
+        if disk::stamp(target) != stamp {
+            return Err(changed(target));
         }
         self.place(staged.as_deref(), target)
+    }
+
+    /// Leaves `to` whole or absent.
+    fn copy(&self, index: usize, from: &Path, to: &Path) -> io::Result<()> {
+        let partial = self.stage.beside(to, &format!("{index}.copy"))?;
+        disk::copy_all(from, &partial)?;
+        fail::point()?;
+        fs::rename(partial, to)
     }
 
     fn make_room_for(&mut self, kept: &Path) -> io::Result<()> {
@@ -186,8 +232,6 @@ impl Committer<'_> {
         match self.stage.find(index).map(|staged| self.place(Some(&staged), target)) {
             Some(Err(Failure::Io(cause))) if !may_pass(&cause) && disk::exists(target) => {}
             Some(placed) => return placed,
-            // It was renamed before a crash. What has happened to it since is drift.
-            None if disk::exists(target) => return Ok(()),
             None => {}
         }
         // Two profiles may share a skills folder through a link.
@@ -200,34 +244,36 @@ impl Committer<'_> {
     }
 
     fn relocate(&mut self, index: usize, from: &Path, to: &Path, to_trash: bool) -> Made {
+        let copying = self.stage.notes()?.join(format!("{index}.copying"));
         match (disk::exists(from), disk::exists(to)) {
+            (true, false) => {
+                self.make_room_for(to)?;
+                self.folders.extend(from.parent().map(Path::to_owned));
+                match fs::rename(from, to) {
+                    Err(cause) if cause.kind() == ErrorKind::CrossesDevices => File::create(&copying)?,
+                    moved => return Ok(moved.and_then(|()| fail::point())?),
+                };
+                self.copy(index, from, to)?;
+                to.parent().map_or(Ok(()), disk::sync_below)?;
+                fail::point()?;
+            }
+            (true, true) if disk::exists(&copying) => {}
             (true, true) if !to_trash => return Err(changed(to)),
-            (true, false) => {}
+            (false, false) if !to_trash => return Err(changed(from)),
             _ => return Ok(()),
         }
-        self.make_room_for(to)?;
-        self.folders.extend(from.parent().map(Path::to_owned));
-        fail::point()?;
-        match fs::rename(from, to) {
-            Err(cause) if cause.kind() == ErrorKind::CrossesDevices => {
-                disk::copy_whole(from, to)?;
-                // Into a staging folder, so that it goes in one step and is swept with the rest.
-                Ok(fs::rename(from, self.stage.beside(from, &format!("{index}.moved"))?)?)
-            }
-            moved => Ok(moved?),
-        }
+        disk::remove_copied(from, to)?;
+        fs::remove_file(copying)?;
+        if disk::exists(from) { Err(changed(from)) } else { Ok(()) }
     }
 
     fn receipt(&mut self, index: usize, edit: &ReceiptEdit, target: &Path) -> Made {
-        if edit.result.is_some() && self.skipped.is_empty() {
-            return self.place(self.stage.find(index).as_deref(), target);
+        let staged = self.stage.find(index);
+        if edit.result.as_ref().is_some_and(|result| result.is_empty() == staged.is_none()) && self.skipped.is_empty() {
+            return self.place(staged.as_deref(), target);
         }
-        // A file that was skipped still holds the old entries, and the receipt goes on saying so.
-        let root = edit.path.parent().unwrap_or(&edit.path);
         let mut receipt = read_receipt(target)?;
-        receipt
-            .merge(&edit.before, &edit.after, |file| self.skipped.contains(root.join(file).as_path()))
-            .map_err(|_| changed(target))?;
+        receipt.merge(&edit.before, &edit.achieved(&self.skipped)).map_err(|_| changed(target))?;
         let staged =
             (!receipt.is_empty()).then(|| self.restage(index, target, 0o644, &[&receipt.to_string()])).transpose()?;
         self.place(staged.as_deref(), target)

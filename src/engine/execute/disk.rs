@@ -1,9 +1,9 @@
 //! File-system moves that the executor is built from.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
 use crate::model::{FileState, Hash};
 
@@ -22,8 +22,13 @@ pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// Differs once the file has been written or replaced.
+pub fn stamp(path: &Path) -> Option<(u64, u64, i64, i64)> {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec()))
+}
+
 pub fn make_private_folders(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+    make_folder(path, 0o700)
 }
 
 /// Who should own a new file at `path`, where root is working in someone else's folder.
@@ -39,15 +44,23 @@ pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
         return Ok(());
     }
     path.parent().map_or(Ok(()), |parent| make_folder(parent, mode))?;
-    fs::DirBuilder::new().mode(mode).create(path)?;
-    heir(path).map_or(Ok(()), |(user, group)| std::os::unix::fs::chown(path, Some(user), Some(group)))
+    match fs::DirBuilder::new().mode(mode).create(path) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(()),
+        made => made.and_then(|()| give(path, heir(path))),
+    }
+}
+
+pub fn give(path: &Path, owner: Option<(u32, u32)>) -> io::Result<()> {
+    owner.map_or(Ok(()), |(user, group)| std::os::unix::fs::lchown(path, Some(user), Some(group)))
 }
 
 /// Gives `file` the owner and the extended attributes, access lists among them, of the file at `original`.
 pub fn inherit(file: &File, original: &Path, metadata: &Metadata) -> io::Result<()> {
     let own = file.metadata()?;
     if (own.uid(), own.gid()) != (metadata.uid(), metadata.gid()) {
-        std::os::unix::fs::fchown(file, Some(metadata.uid()), Some(metadata.gid()))?;
+        std::os::unix::fs::fchown(file, Some(metadata.uid()), Some(metadata.gid())).map_err(|cause| {
+            io::Error::new(cause.kind(), "it belongs to another user or group, which a new copy couldn't keep")
+        })?;
     }
     let (mut names, mut value) = ([0u8; 1024], [0u8; 4096]);
     let length = rustix::fs::listxattr(original, &mut names).unwrap_or(0);
@@ -59,24 +72,75 @@ pub fn inherit(file: &File, original: &Path, metadata: &Metadata) -> io::Result<
     Ok(())
 }
 
-/// Makes `to` a whole copy of `from`, links and modes included, or leaves it absent.
-pub fn copy_whole(from: &Path, to: &Path) -> io::Result<()> {
-    let partial = to.with_added_extension("partial");
-    let _ = fs::remove_dir_all(&partial).or_else(|_| fs::remove_file(&partial));
-    for entry in walkdir::WalkDir::new(from).follow_root_links(false) {
-        let entry = entry?;
-        let below = entry.path().strip_prefix(from).map_err(io::Error::other)?;
-        let copy = if entry.depth() == 0 { partial.clone() } else { partial.join(below) };
-        if entry.file_type().is_dir() {
-            fs::DirBuilder::new().mode(entry.path().metadata()?.mode() | 0o700).create(copy)?;
-        } else if entry.file_type().is_symlink() {
-            std::os::unix::fs::symlink(fs::read_link(entry.path())?, copy)?;
-        } else if entry.file_type().is_file() {
-            fs::copy(entry.path(), &copy)?;
-            File::open(copy)?.sync_all()?;
+/// The mode of `target` may have changed since its successor was staged.
+pub fn match_mode(staged: &Path, target: &Path) -> io::Result<()> {
+    match target.metadata() {
+        Ok(file) if file.mode() != staged.metadata()?.mode() => fs::set_permissions(staged, file.permissions()),
+        _ => Ok(()),
+    }
+}
+
+/// Gives `file` a second name, unless it has one already, through which it could still be changed.
+pub fn link_if_alone(file: &Path, name: &Path) -> bool {
+    file.metadata().is_ok_and(|file| file.nlink() == 1) && fs::hard_link(file, name).is_ok()
+}
+
+/// Each entry at or below `from`, with its place below `to`.
+fn pairs(walk: walkdir::WalkDir, from: &Path, to: &Path) -> io::Result<Vec<(PathBuf, PathBuf, Metadata)>> {
+    let pair = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
+        let path = entry?.into_path();
+        let below = path.strip_prefix(from).map_err(io::Error::other)?;
+        let (copy, metadata) = (to.components().chain(below.components()).collect(), path.symlink_metadata()?);
+        Ok((path, copy, metadata))
+    };
+    walk.follow_root_links(false).into_iter().map(pair).collect()
+}
+
+/// Copies a file or a folder with its links, modes, owners and times, over what an earlier attempt left at `to`.
+pub fn copy_all(from: &Path, to: &Path) -> io::Result<()> {
+    let _ = fs::remove_dir_all(to).or_else(|_| fs::remove_file(to));
+    for (path, copy, metadata) in pairs(walkdir::WalkDir::new(from), from, to)? {
+        if metadata.is_dir() {
+            fs::create_dir(&copy)?;
+            fs::set_permissions(&copy, Permissions::from_mode(metadata.mode() | 0o700))?;
+        } else if metadata.is_symlink() {
+            std::os::unix::fs::symlink(fs::read_link(path)?, &copy)?;
+        } else if metadata.is_file() {
+            fs::copy(path, &copy)?;
+            let file = File::open(&copy)?;
+            file.set_modified(metadata.modified()?).and_then(|()| file.sync_all())?;
+        }
+        // Only root can, and a copy of someone else's file is still better than none.
+        let _ = give(&copy, Some((metadata.uid(), metadata.gid())));
+    }
+    Ok(())
+}
+
+/// Removes what `copy_all` has copied. What has come or changed since stays.
+pub fn remove_copied(from: &Path, to: &Path) -> io::Result<()> {
+    for (path, copy, metadata) in pairs(walkdir::WalkDir::new(from).contents_first(true), from, to)? {
+        if metadata.is_dir() {
+            let _ = fs::remove_dir(path);
+        } else if fs::read_link(&path).ok() == fs::read_link(&copy).ok()
+            && (!metadata.is_file() || file_state(&path)? == file_state(&copy)?)
+        {
+            fs::remove_file(path)?;
         }
     }
-    fs::rename(partial, to)
+    Ok(())
+}
+
+/// Makes the folder's entries durable, where that can be done: it may be gone, or on a file system that can't.
+pub fn sync_folder(folder: &Path) -> crate::Result<()> {
+    use ErrorKind::{InvalidInput, NotADirectory, NotFound, PermissionDenied, Unsupported};
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        Err(cause)
+            if !matches!(cause.kind(), NotFound | NotADirectory | PermissionDenied | InvalidInput | Unsupported) =>
+        {
+            Err(crate::Error::io("sync", folder, &cause))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Makes everything written below `folder` durable. One call for a whole file system beats one for each file.

@@ -6,18 +6,21 @@ mod agent_lock;
 mod commit;
 mod disk;
 mod fail;
+mod links;
 mod stage;
+mod write;
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 pub use self::disk::file_state;
+pub use self::links::new_link;
 use self::stage::Stage;
 use super::home::{Event, Home};
 use crate::error::{IoContext, Result};
 use crate::plan::undo::Work;
 use crate::plan::{Draft, Plan, Step};
-use crate::store::{Database, NewOperation, OperationState, Skipped};
+use crate::store::{Database, NewOperation, Operation, OperationState, Skipped};
 
 const HISTORY_FOLDER: &str = "history";
 const TRASH_FOLDER: &str = "trash";
@@ -41,8 +44,8 @@ pub fn run(
     draft: Draft,
 ) -> Result<(u64, Vec<Skipped>)> {
     home.tell(Event::Working("Writing files"));
-    let stage = Stage::open(home.path());
-    let work = Work { rows: draft.rows, steps: draft.steps };
+    let stage = Stage::new(home.path());
+    let work = Work { links: links::of_steps(home.path(), &draft.steps), rows: draft.rows, steps: draft.steps };
     let begin = || {
         stage.fill(&work.steps)?;
         let mut database = database.map_or_else(|| Database::create(home.path()), Ok)?;
@@ -55,30 +58,33 @@ pub fn run(
         Ok((database, id))
     };
     let (mut database, id) = begin().inspect_err(|_| stage.sweep())?;
-    Ok((id, finish(home, &mut database, &stage, id, &work.steps)?))
+    Ok((id, finish(home, &mut database, &stage, id, &work)?))
 }
 
-/// Finishes a pending operation and sweeps stale staged files. The caller holds the lock.
-pub fn recover(home: &Home, database: Option<&mut Database>) -> Result<()> {
-    let stage = Stage::open(home.path());
-    if let Some(database) = database
-        && let Some(operation) = database.newest_operation()?.filter(|newest| newest.state == OperationState::Pending)
-    {
-        let steps = database.work_of(operation.id)?.steps;
-        let skipped = finish(home, database, &stage, operation.id, &steps)?;
-        home.tell(Event::Note(&format!(
-            "Finished operation {} (`{}`), which was interrupted.",
-            operation.id, operation.command
-        )));
-        skipped.iter().for_each(|skipped| home.tell(Event::Note(&format!("Skipped: {}", skipped.reason))));
-    }
-    stage.sweep();
-    Ok(())
+/// Finishes a pending operation, which it gives, and sweeps stale staged files. The caller holds the lock.
+pub fn recover(home: &Home, database: Option<&mut Database>) -> Result<Option<Operation>> {
+    let stage = Stage::resume(home.path());
+    let newest = database.as_deref().map(Database::newest_operation).transpose()?.flatten();
+    let Some((database, operation)) = database.zip(newest.filter(|newest| newest.state == OperationState::Pending))
+    else {
+        stage.sweep();
+        return Ok(None);
+    };
+    let work = database.work_of(operation.id)?;
+    let skipped = finish(home, database, &stage, operation.id, &work)?;
+    let (id, command) = (operation.id, &operation.command);
+    home.tell(Event::Note(&format!("Finished operation {id} (`{command}`), which was interrupted.")));
+    skipped.iter().for_each(|skipped| home.tell(Event::Note(&format!("Skipped: {}", skipped.reason))));
+    Ok(Some(operation))
 }
 
-fn finish(home: &Home, database: &mut Database, stage: &Stage, id: u64, steps: &[Step]) -> Result<Vec<Skipped>> {
+fn finish(home: &Home, database: &mut Database, stage: &Stage, id: u64, work: &Work) -> Result<Vec<Skipped>> {
     let mut close = || {
-        let skipped = commit::steps(home, stage, id, steps)?;
+        if !work.steps.is_empty() {
+            // SQLite commits by removing its journal, and no rename may outlast a power cut that this doesn't.
+            disk::sync_folder(home.path())?;
+        }
+        let skipped = commit::steps(home, stage, id, work)?;
         let history = home.path().join(HISTORY_FOLDER);
         let kept = walkdir::WalkDir::new(history.join(id.to_string())).into_iter().flatten();
         fail::point().cannot("write to", home.path())?;
@@ -94,7 +100,9 @@ fn finish(home: &Home, database: &mut Database, stage: &Stage, id: u64, steps: &
             "operation {id} is pending and nothing is lost; mend the cause, and the next write finishes it"
         ))
     })?;
-    stage.sweep();
+    if fail::point().is_ok() {
+        stage.sweep();
+    }
     Ok(skipped)
 }
 

@@ -1,51 +1,70 @@
 //! New files wait here, whole and synced, on their target's own file system and out of every agent's sight.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, OpenOptions, Permissions};
-use std::io::{self, BufWriter, Read, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-use super::{disk, fail};
+use super::agent_lock::AgentLock;
+use super::{disk, fail, write};
 use crate::engine::guard::{mount_of, resolve};
-use crate::error::{Error, IoContext, Result};
-use crate::model::{Hash, Skill};
-use crate::plan::{Content, Step};
-use crate::receipt::folders_above;
+use crate::error::{IoContext, Result};
+use crate::model::Hash;
+use crate::plan::Step;
 
 const FOLDER: &str = "staging";
 /// Lists the staging folders on other file systems, so that a crash leaves none behind.
 const ELSEWHERE: &str = "elsewhere";
+/// Says that every file was staged, so that one which is missing later has been renamed into place.
+const FILLED: &str = "filled";
 /// Above this many files, one sync of the file system is quicker than one of each.
 pub const FEW_FILES: usize = 8;
+
+#[derive(PartialEq)]
+enum Origin {
+    Fresh,
+    /// As an interrupted operation left it.
+    Resumed,
+    /// Someone has removed some of it.
+    Lost,
+}
 
 pub struct Stage {
     home: PathBuf,
     main: PathBuf,
     elsewhere: Mutex<Vec<PathBuf>>,
-}
-
-/// What a staged file should look like.
-pub struct Looks<'a> {
-    /// The file whose owner it takes, and whose mode too unless `mode` is given.
-    pub like: &'a Path,
-    pub mode: Option<u32>,
-    /// For when there is no such file.
-    pub new_mode: u32,
+    origin: Origin,
 }
 
 impl Stage {
-    pub fn open(home: &Path) -> Self {
+    pub fn new(home: &Path) -> Self {
+        Self { home: home.to_owned(), main: home.join(FOLDER), elsewhere: Mutex::default(), origin: Origin::Fresh }
+    }
+
+    /// Whatever an earlier process left, with the agents' locks that it held released.
+    pub fn resume(home: &Path) -> Self {
         let main = home.join(FOLDER);
         let listed = fs::read(main.join(ELSEWHERE)).unwrap_or_default();
         let listed = listed.split(|byte| *byte == 0).map(|path| PathBuf::from(OsStr::from_bytes(path)));
         let ours = listed
             .filter(|path| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b".agent-box-staging-")));
-        Self { home: home.to_owned(), elsewhere: Mutex::new(ours.collect()), main }
+        let elsewhere: Vec<PathBuf> = ours.collect();
+        let is_whole = main.join(FILLED).exists() && elsewhere.iter().all(|area| area.exists());
+        if !is_whole {
+            let _ = fs::remove_file(main.join(FILLED));
+        }
+        AgentLock::release_abandoned(&main);
+        let origin = if is_whole { Origin::Resumed } else { Origin::Lost };
+        Self { home: home.to_owned(), main, elsewhere: Mutex::new(elsewhere), origin }
+    }
+
+    pub fn is_resumed(&self) -> bool {
+        self.origin != Origin::Fresh
     }
 
     fn elsewhere(&self) -> MutexGuard<'_, Vec<PathBuf>> {
@@ -57,37 +76,60 @@ impl Stage {
     }
 
     /// A place for our own notes, beside the staged files.
-    pub fn note(&self, name: &str) -> io::Result<PathBuf> {
-        disk::make_private_folders(&self.main).map(|()| self.main.join(name))
+    pub fn notes(&self) -> io::Result<&Path> {
+        disk::make_private_folders(&self.main).map(|()| self.main.as_path())
+    }
+
+    fn named(&self, name: &str) -> Option<PathBuf> {
+        self.areas().into_iter().map(|area| area.join(name)).find(|path| disk::exists(path))
     }
 
     pub fn find(&self, index: usize) -> Option<PathBuf> {
-        self.areas().into_iter().map(|area| area.join(index.to_string())).find(|path| disk::exists(path))
+        self.named(&index.to_string())
+    }
+
+    /// Whether an interrupted operation has renamed the file of this step into place.
+    pub fn was_placed(&self, index: usize) -> bool {
+        self.origin == Origin::Resumed && self.find(index).or_else(|| self.named(&merged(index))).is_none()
+    }
+
+    /// Withdraws what was staged for a step, and gives the name for a text that was merged again.
+    pub fn supersede(&self, index: usize, target: &Path) -> io::Result<PathBuf> {
+        self.find(index).map_or(Ok(()), |staged| fs::rename(&staged, staged.with_file_name(merged(index))))?;
+        self.beside(target, &merged(index))
     }
 
     /// A name in a staging folder from which `target` can be reached by a rename.
     pub fn beside(&self, target: &Path, name: &str) -> io::Result<PathBuf> {
-        if !self.main.is_dir() {
-            disk::make_private_folders(&self.main)?;
-        }
-        let mut folders = target.ancestors().skip(1).skip_while(|above| !above.is_dir());
-        let nearest = folders.next().unwrap_or(target);
-        let mount = mount_of(nearest);
-        if mount == mount_of(&self.main) {
+        self.beside_named(target, target, name)
+    }
+
+    /// `path` is how a step spells `target`, before any link is followed.
+    fn beside_named(&self, target: &Path, path: &Path, name: &str) -> io::Result<PathBuf> {
+        let nearest = target.ancestors().skip(1).find(|above| above.is_dir()).unwrap_or(target);
+        let volume = volume_of(nearest);
+        if volume == volume_of(self.notes()?) {
             return Ok(self.main.join(name));
         }
         let mut elsewhere = self.elsewhere();
-        if let Some(area) = elsewhere.iter().find(|area| mount_of(area) == mount) {
+        if let Some(area) = elsewhere.iter().find(|area| volume_of(area) == volume) {
             return Ok(area.join(name));
         }
-        let skills = nearest.ancestors().find(|above| above.ends_with("skills"));
-        let anchor = skills.and_then(Path::parent).filter(|above| mount_of(above) == mount).unwrap_or(nearest);
+        let is_usable = |above: &&Path| {
+            volume_of(above) == volume && rustix::fs::access(*above, rustix::fs::Access::WRITE_OK).is_ok()
+        };
+        let skills = path.ancestors().filter(|above| above.ends_with("skills"));
+        let around: Vec<PathBuf> =
+            skills.filter_map(|skills| Some(resolve(&self.home.join(skills)).ok()?.parent()?.to_owned())).collect();
+        let anchor = around.iter().map(PathBuf::as_path).rfind(is_usable).unwrap_or(nearest);
         let area =
             anchor.join(format!(".agent-box-staging-{:.8}", Hash::of(self.home.as_os_str().as_bytes()).to_string()));
         let mut list = OpenOptions::new().append(true).create(true).open(self.main.join(ELSEWHERE))?;
         list.write_all(&[area.as_os_str().as_bytes(), &[0]].concat())?;
         list.sync_all()?;
         elsewhere.push(area.clone());
+        // One that a lost home left holds files of the same names.
+        let _ = fs::remove_dir_all(&area);
         disk::make_private_folders(&area)?;
         Ok(area.join(name))
     }
@@ -98,13 +140,17 @@ impl Stage {
         let in_bulk = writes.len() > FEW_FILES || writes.iter().any(|(_, step)| matches!(step, Step::Tree { .. }));
         let staged = writes.par_iter().map(|(index, step)| {
             let target = resolve(&self.home.join(step.path()))?;
-            let staged =
-                fail::point().and_then(|()| self.beside(&target, &index.to_string())).cannot("stage", &target)?;
-            self.write(step, &staged, &target)?;
+            let staged = fail::point().and_then(|()| self.beside_named(&target, step.path(), &index.to_string()));
+            let staged = staged.cannot("stage", &target)?;
+            write::step(&self.home, step, &staged, &target)?;
             if in_bulk { Ok(()) } else { File::open(&staged).and_then(|file| file.sync_all()).cannot("stage", &target) }
         });
         staged.collect::<Result<()>>()?;
-        if in_bulk { self.sync() } else { Ok(()) }
+        if writes.is_empty() {
+            return Ok(());
+        }
+        File::create(self.main.join(FILLED)).cannot("write to", &self.main)?;
+        if in_bulk { self.sync() } else { self.areas().iter().try_for_each(|area| disk::sync_folder(area)) }
     }
 
     /// Syncs every file system that anything was staged on.
@@ -112,38 +158,6 @@ impl Stage {
         let elsewhere = self.elsewhere().clone();
         let mut folders = elsewhere.iter().filter(|area| area.exists()).chain([&self.home]);
         folders.try_for_each(|folder| disk::sync_below(folder).cannot("sync", folder))
-    }
-
-    fn write(&self, step: &Step, staged: &Path, target: &Path) -> Result<()> {
-        let looks = |mode, new_mode| Looks { like: target, mode, new_mode };
-        match step {
-            Step::Edit(edit) => {
-                write_pieces(staged, &looks(None, edit.mode), &edit.pieces()?).map(drop).cannot("stage", target)
-            }
-            Step::Receipt(edit) => {
-                let text = edit.result.as_ref().map(ToString::to_string).unwrap_or_default();
-                write_pieces(staged, &looks(None, 0o644), &[&text]).map(drop).cannot("stage", target)
-            }
-            Step::File(swap) => {
-                let (source, looks) = match &swap.content {
-                    Content::None => {
-                        return Err(Error::new(format!("nothing was planned to go into {}", target.display())));
-                    }
-                    Content::Bytes(bytes) => {
-                        let written =
-                            create(staged, &looks(swap.mode, 0o644)).and_then(|mut file| file.write_all(bytes));
-                        return written.cannot("stage", target);
-                    }
-                    Content::CopyOf(source) => (source.clone(), looks(swap.mode.map(writable), 0o644)),
-                    Content::Restored(kept) => (self.home.join(kept), looks(None, 0o644)),
-                };
-                let like = if matches!(swap.content, Content::Restored(_)) { &source } else { target };
-                let file = create(staged, &Looks { like, ..looks }).cannot("stage", target)?;
-                copy_checked(&source, file, swap.after.map(|after| after.hash), target)
-            }
-            Step::Tree { source: Some(skill), .. } => write_tree(staged, skill, target),
-            _ => Ok(()),
-        }
     }
 
     /// What stays because it can't be removed is tried again at the next write.
@@ -155,66 +169,11 @@ impl Stage {
     }
 }
 
-/// A copy of a read-only source, as in a Nix store, is still its owner's to edit.
-fn writable(mode: u32) -> u32 {
-    mode & 0o777 | 0o600
+fn merged(index: usize) -> String {
+    format!("{index}.merged")
 }
 
-fn create(staged: &Path, looks: &Looks) -> io::Result<File> {
-    let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(staged)?;
-    let original = looks.like.metadata().ok().filter(fs::Metadata::is_file);
-    match (&original, disk::heir(looks.like)) {
-        (Some(metadata), _) => disk::inherit(&file, looks.like, metadata)?,
-        (None, Some((user, group))) => std::os::unix::fs::fchown(&file, Some(user), Some(group))?,
-        (None, None) => {}
-    }
-    let mode = looks.mode.or(original.map(|metadata| metadata.mode() & 0o7777)).unwrap_or(looks.new_mode);
-    file.set_permissions(Permissions::from_mode(mode))?;
-    Ok(file)
-}
-
-pub fn write_pieces(staged: &Path, looks: &Looks, pieces: &[&str]) -> io::Result<File> {
-    let mut file = BufWriter::new(create(staged, looks)?);
-    pieces.iter().try_for_each(|piece| file.write_all(piece.as_bytes()))?;
-    file.into_inner().map_err(io::IntoInnerError::into_error)
-}
-
-fn write_tree(staged: &Path, skill: &Skill, target: &Path) -> Result<()> {
-    let heir = disk::heir(target);
-    let give =
-        |path: &Path| heir.map_or(Ok(()), |(user, group)| std::os::unix::fs::chown(path, Some(user), Some(group)));
-    let folders: std::collections::BTreeSet<&str> =
-        skill.files.keys().flat_map(|name| folders_above(name)).chain([""]).collect();
-    for folder in folders.into_iter().map(|folder| staged.join(folder)) {
-        fs::create_dir(&folder).and_then(|()| give(&folder)).cannot("stage", target)?;
-    }
-    for (name, wanted) in &skill.files {
-        let path = staged.join(name);
-        let create = || {
-            let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path)?;
-            file.set_permissions(Permissions::from_mode(writable(wanted.mode)))?;
-            give(&path).map(|()| file)
-        };
-        copy_checked(&skill.folder.join(name), create().cannot("stage", target)?, Some(wanted.state.hash), target)?;
-    }
-    Ok(())
-}
-
-/// Fails unless the bytes are the ones that the plan spoke of.
-fn copy_checked(source: &Path, mut copy: File, expected: Option<Hash>, target: &Path) -> Result<()> {
-    let mut original = File::open(source).cannot("read", source)?;
-    let (mut hasher, mut buffer) = (blake3::Hasher::new(), [0; 32 << 10]);
-    loop {
-        let chunk = original.read(&mut buffer).map(|length| &buffer[..length]).cannot("read", source)?;
-        if chunk.is_empty() {
-            break;
-        }
-        hasher.update(chunk);
-        copy.write_all(chunk).cannot("stage", target)?;
-    }
-    if expected != Some(hasher.finalize().into()) {
-        return Err(Error::new(format!("{} changed while it was being copied", source.display()))
-            .with_help("run the command again"));
-    }
-    Ok(())
+/// No rename leaves a mount, nor a subvolume, which has a device of its own.
+fn volume_of(folder: &Path) -> Option<((u64, u64), u64)> {
+    mount_of(folder).zip(folder.metadata().ok().map(|folder| folder.dev()))
 }

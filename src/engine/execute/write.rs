@@ -1,0 +1,117 @@
+//! Writes a staged file, with the mode and the owner that it will have in place.
+
+use std::fs::{self, File, OpenOptions, Permissions};
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use super::disk;
+use crate::error::{Error, IoContext, Result};
+use crate::model::{Hash, Skill};
+use crate::plan::{Content, PROFILES_FOLDER, Step};
+use crate::receipt::folders_above;
+
+/// What a staged file should look like.
+pub struct Looks<'a> {
+    /// The file whose owner it takes, and whose mode too unless `mode` is given.
+    pub like: &'a Path,
+    pub mode: Option<u32>,
+    /// For when there is no such file.
+    pub new_mode: u32,
+}
+
+pub fn step(home: &Path, step: &Step, staged: &Path, target: &Path) -> Result<()> {
+    let looks = |mode, new_mode| Looks { like: target, mode, new_mode };
+    match step {
+        Step::Edit(edit) => {
+            write_pieces(staged, &looks(None, edit.mode), &edit.pieces()?).map(drop).cannot("stage", target)
+        }
+        Step::Receipt(edit) => {
+            let text = edit.result.as_ref().map(ToString::to_string).unwrap_or_default();
+            write_pieces(staged, &looks(None, 0o644), &[&text]).map(drop).cannot("stage", target)
+        }
+        Step::File(swap) => {
+            let (source, looks) = match &swap.content {
+                Content::None => {
+                    return Err(Error::new(format!("nothing was planned to go into {}", target.display())));
+                }
+                Content::Bytes(bytes) => {
+                    let new_mode = if swap.path.starts_with(PROFILES_FOLDER) { 0o600 } else { 0o644 };
+                    let written =
+                        create(staged, &looks(swap.mode, new_mode)).and_then(|mut file| file.write_all(bytes));
+                    return written.cannot("stage", target);
+                }
+                Content::CopyOf(source) => (source.clone(), looks(swap.mode.map(writable), 0o644)),
+                Content::Restored(kept) => (home.join(kept), looks(None, 0o644)),
+            };
+            let like = if matches!(swap.content, Content::Restored(_)) { &source } else { target };
+            let file = create(staged, &Looks { like, ..looks }).cannot("stage", target)?;
+            copy_checked(&source, file, swap.after.map(|after| after.hash), target)
+        }
+        Step::Tree { source: Some(skill), .. } => write_tree(staged, skill, target),
+        _ => Ok(()),
+    }
+}
+
+/// A copy of a read-only source, as in a Nix store, is still its owner's to edit.
+fn writable(mode: u32) -> u32 {
+    mode & 0o777 | 0o600
+}
+
+fn create(staged: &Path, looks: &Looks) -> io::Result<File> {
+    let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(staged)?;
+    let original = looks.like.metadata().ok().filter(fs::Metadata::is_file);
+    match (&original, disk::heir(looks.like)) {
+        (Some(metadata), _) => disk::inherit(&file, looks.like, metadata)?,
+        (None, Some((user, group))) => std::os::unix::fs::fchown(&file, Some(user), Some(group))?,
+        (None, None) => {}
+    }
+    let mode = looks.mode.or(original.map(|metadata| metadata.mode() & 0o7777)).unwrap_or(looks.new_mode);
+    file.set_permissions(Permissions::from_mode(mode))?;
+    Ok(file)
+}
+
+pub fn write_pieces(staged: &Path, looks: &Looks, pieces: &[&str]) -> io::Result<File> {
+    let mut file = BufWriter::new(create(staged, looks)?);
+    pieces.iter().try_for_each(|piece| file.write_all(piece.as_bytes()))?;
+    file.into_inner().map_err(io::IntoInnerError::into_error)
+}
+
+fn write_tree(staged: &Path, skill: &Skill, target: &Path) -> Result<()> {
+    let heir = disk::heir(target);
+    let give = |path: &Path| disk::give(path, heir);
+    let folders: std::collections::BTreeSet<&str> =
+        skill.files.keys().flat_map(|name| folders_above(name)).chain([""]).collect();
+    for folder in folders.into_iter().map(|folder| staged.join(folder)) {
+        fs::create_dir(&folder).and_then(|()| give(&folder)).cannot("stage", target)?;
+    }
+    for (name, wanted) in &skill.files {
+        let path = staged.join(name);
+        let create = || {
+            let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path)?;
+            file.set_permissions(Permissions::from_mode(writable(wanted.mode)))?;
+            give(&path).map(|()| file)
+        };
+        copy_checked(&skill.folder.join(name), create().cannot("stage", target)?, Some(wanted.state.hash), target)?;
+    }
+    Ok(())
+}
+
+/// Fails unless the bytes are the ones that the plan spoke of.
+fn copy_checked(source: &Path, mut copy: File, expected: Option<Hash>, target: &Path) -> Result<()> {
+    let mut original = File::open(source).cannot("read", source)?;
+    let (mut hasher, mut buffer) = (blake3::Hasher::new(), [0; 32 << 10]);
+    loop {
+        let chunk = original.read(&mut buffer).map(|length| &buffer[..length]).cannot("read", source)?;
+        if chunk.is_empty() {
+            break;
+        }
+        hasher.update(chunk);
+        copy.write_all(chunk).cannot("stage", target)?;
+    }
+    if expected != Some(hasher.finalize().into()) {
+        return Err(Error::new(format!("{} changed while it was being copied", source.display()))
+            .with_help("run the command again"));
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Reverts each kind of step on files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{Account, Planner, Present};
+use crate::document::Splice;
+use crate::error::Result;
+use crate::model::{FileState, Hash, Map, Value};
+use crate::plan::patch::{Edit, Patch};
+use crate::plan::step::{ConfigEdit, Content, FileSwap, Step};
+use crate::receipt::folders_above;
+
+impl<'a, P: Present> Planner<'a, P> {
+    pub(super) fn step(&mut self, index: usize, step: &'a Step) -> Result<()> {
+        match step {
+            Step::Edit(edit) => self.edit(edit)?,
+            Step::File(swap) => self.file(swap, index)?,
+            Step::Tree { path, files, .. } => {
+                for (name, state) in files {
+                    let created = FileSwap { after: Some(*state), ..FileSwap::of_bytes(path.join(name), None, None) };
+                    self.file(&created, index)?;
+                }
+                let folders: BTreeSet<&str> = files.keys().flat_map(|name| folders_above(name)).collect();
+                for folder in folders.into_iter().rev().map(|folder| path.join(folder)).chain([path.clone()]) {
+                    self.folder(folder, false);
+                }
+            }
+            Step::Move { path, to } => {
+                let from = to.clone().unwrap_or_else(|| self.present.kept(index, step));
+                if !self.present.exists(&from) {
+                    self.refuse(path, format!("{} is gone", self.present.name(&from)));
+                } else if !self.will_be_free(path) {
+                    self.refuse(path, format!("{} exists again", self.present.name(path)));
+                }
+                self.draft.steps.push(Step::Move { path: from, to: Some(path.clone()) });
+            }
+            Step::Folder { path, make } => self.folder(path.clone(), !make),
+            Step::Receipt(edit) => self.receipt(edit)?,
+        }
+        Ok(())
+    }
+
+    fn folder(&mut self, path: PathBuf, make: bool) {
+        self.vacated.extend((!make).then(|| path.clone()));
+        self.draft.steps.push(Step::Folder { path, make });
+    }
+
+    fn will_be_free(&self, path: &Path) -> bool {
+        self.present.entries(path).iter().all(|entry| self.vacated.contains(entry))
+    }
+
+    fn edit(&mut self, edit: &ConfigEdit) -> Result<()> {
+        let text = self.present.text(edit)?;
+        let patches = edit.patches.iter().rev().map(Patch::inverse).collect();
+        let mut inverse = ConfigEdit { patches, disposable: edit.before.is_none(), ..edit.clone() };
+        // Removing what a link points at would leave the link dangling.
+        let is_link = self.present.is_link(&edit.path);
+        let is_unmoved = text.as_ref().map(|text| Hash::of(text.as_bytes())) == edit.after;
+        let inverse = if is_unmoved && !(is_link && inverse.disposable) {
+            inverse.with_splices(text, Splice::invert(&edit.splices))
+        } else {
+            self.clear_leftovers(&mut inverse);
+            inverse.disposable &= !is_link;
+            inverse.remade(&self.present.name(&edit.path), text)
+        };
+        match inverse {
+            Ok(inverse) if inverse.before == inverse.after => {}
+            Ok(inverse) => self.draft.steps.push(Step::Edit(inverse)),
+            Err(error) => self.refuse(&edit.path, error.raw_message()),
+        }
+        Ok(())
+    }
+
+    /// Keys and files that another operation created go with the last of our entries, if they are empty then.
+    fn clear_leftovers(&self, inverse: &mut ConfigEdit) {
+        let mut sites = self.receipts.iter();
+        let found = sites.find_map(|(root, account)| Some((inverse.path.strip_prefix(root).ok()?.to_str()?, account)));
+        let Some((file, Account { now, reverted, .. })) = found else { return };
+        let Some(note) = now.files.get(file) else { return };
+        inverse.disposable |= note.created && !reverted.holds(file, &[]);
+        for parent in note.parents.iter().rev().filter(|parent| !reverted.holds(file, parent)) {
+            let mut below = inverse.patches.iter().filter(|patch| patch.path.starts_with(parent));
+            let Some(patch) = below.find(|patch| !matches!(patch.edit, Edit::Parent { .. })) else { continue };
+            let empty = if patch.path == *parent { Value::Array(Vec::new()) } else { Map::new().into() };
+            inverse.patches.push(Patch { path: parent.clone(), within: 0, edit: Edit::Parent { empty, add: false } });
+        }
+    }
+
+    fn file(&mut self, swap: &FileSwap, index: usize) -> Result<()> {
+        let (path, now) = (swap.path.clone(), self.present.file(&swap.path)?);
+        if now == swap.before {
+            return Ok(());
+        }
+        let name = self.present.name(&path);
+        let kept = swap.before.map(|old| self.copy_of(old, index)).transpose()?.flatten();
+        if let Some(link) = self.present.new_link(&path) {
+            // It may well lead to the source, whose files are the same as the copies were.
+            self.refuse(&link, format!("{} has become a link since", self.present.name(&link)));
+        } else if now != swap.after || now.is_none() && !self.will_be_free(&path) {
+            self.refuse(&path, format!("{name} has changed since"));
+        } else if swap.before.is_some() && kept.is_none() {
+            self.refuse(&path, format!("the copy of the old {name} is gone"));
+        }
+        self.vacated.insert(path.clone());
+        let content = kept.map_or(Content::None, Content::Restored);
+        let inverse = FileSwap { before: now, after: swap.before, content, ..FileSwap::of_bytes(path, None, None) };
+        self.draft.steps.push(Step::File(inverse));
+        Ok(())
+    }
+
+    /// Where two profiles share a file through a link, only the first step that came to it has kept a copy.
+    fn copy_of(&self, old: FileState, own: usize) -> Result<Option<PathBuf>> {
+        for index in [own].into_iter().chain(0..own) {
+            let is_alike = |step: &&Step| matches!(step, Step::File(swap) if swap.before == Some(old));
+            if let Some(kept) = self.work.steps.get(index).filter(is_alike).map(|step| self.present.kept(index, step))
+                && self.present.file(&kept)? == Some(old)
+            {
+                return Ok(Some(kept));
+            }
+        }
+        Ok(None)
+    }
+}
