@@ -97,12 +97,12 @@ impl Error {
 
     /// What is wrong, with credentials masked and control characters escaped.
     pub fn message(&self) -> String {
-        crate::text::presentable(&self.0.message)
+        crate::text::presentable_message(&self.0.message)
     }
 
     /// How to mend it.
     pub fn help(&self) -> Option<String> {
-        self.0.help.as_deref().map(crate::text::presentable)
+        self.0.help.as_deref().map(crate::text::presentable_message)
     }
 
     /// The input field at fault, such as `server_config.url`.

@@ -8,6 +8,10 @@ pub const MANIFEST_BYTES: u64 = 2 * MB;
 pub const EXPANDED_BYTES: u64 = 32 * MB;
 /// Items and profiles in a manifest and its includes.
 pub const MANIFEST_BLOCKS: usize = 10_000;
+/// Values and skill files that a manifest places, counted once for each profile that gets them.
+pub const PLACED_VALUES: usize = 500_000;
+/// The text of those values and of the instruction files.
+pub const PLACED_BYTES: u64 = 128 * MB;
 /// JSON or Markdown on standard input, and an instruction file.
 pub const INPUT_BYTES: u64 = 8 * MB;
 /// A JSON config. Claude keeps its history in one.

@@ -24,7 +24,8 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     if metadata.len() > limit {
         return Err(too_large(path.display(), limit));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(metadata.len() as usize + 1).map_err(std::io::Error::from).cannot("read", path)?;
     File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).cannot("read", path)?;
     Ok(Some(bytes))
 }
@@ -131,6 +132,11 @@ pub fn presentable(text: &str) -> String {
     escape_controls(&secret::mask(None, text)).into_owned()
 }
 
+/// As [`presentable`], for a message in our own words.
+pub fn presentable_message(text: &str) -> String {
+    escape_controls(&secret::mask_message(text)).into_owned()
+}
+
 /// The word that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_WORD: usize = 128;
@@ -149,6 +155,13 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a, b, c", or the first few of a long list and how many more there are.
+pub fn listed(names: &[impl AsRef<str>]) -> String {
+    const MOST_NAMED: usize = 6;
+    let named = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > MOST_NAMED { format!("{named} and {} more", names.len() - MOST_NAMED) } else { named }
 }
 
 #[cfg(test)]

@@ -73,6 +73,8 @@ static FACTS: Facts = Facts {
     folders: &[RealPath::movable(".gemini", PARENT_VARIABLE, ".gemini"), RealPath::fixed(".agents")],
     project_folder: Some(".gemini"),
     project_notice: Some("Gemini CLI reads `.gemini/` only once each person has trusted the folder"),
+    // `httpUrl` wins over the `url` that we write, so it goes too.
+    stdio_keys: &["command", "args", "env", "cwd", "httpUrl"],
     remote_keys: &["url", "httpUrl", "headers", "oauth", "type"],
     server_rules: &[
         ("command", Type::Text),

@@ -57,7 +57,8 @@ static FACTS: Facts = Facts {
         RealPath::movable(".hermes/bin", FOLDER_VARIABLE, "bin"),
     ],
     folders: &[RealPath::movable(".hermes", FOLDER_VARIABLE, "")],
-    stdio_keys: &["command", "args", "env"],
+    // `transport` turns a remote server into an SSE one, so it goes too unless we set it.
+    stdio_keys: &["command", "args", "env", "transport"],
     remote_keys: &["url", "headers", "transport"],
     server_rules: &[("command", Type::Text), ("args", Type::Texts), ("env", Type::TextMap), ("url", Type::Text)],
     extras: &["enabled", "timeout", "connect_timeout", "tools", "sampling", "auth"],

@@ -1,6 +1,6 @@
 //! Refuses, while planning, the targets that must not or cannot be written.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
@@ -44,8 +44,25 @@ pub fn mount_of(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|metadata| if id == 0 { (metadata.dev(), 0) } else { (0, id) })
 }
 
+/// The files and skill folders that links make one and the same for two profiles, as steps spell their paths.
+#[derive(Default)]
+pub struct Shared(Vec<[(String, PathBuf); 2]>);
+
+impl Shared {
+    /// Each profile is planned on its own, so a change to one of these reaches further than the plan shows.
+    pub fn warnings(&self, steps: &[Step]) -> Vec<Notice> {
+        let both_ways = self.0.iter().flat_map(|[a, b]| [(a, b), (b, a)]);
+        let touched = both_ways.filter(|((_, path), _)| steps.iter().any(|step| step.path().starts_with(path)));
+        let warning = |((address, path), (_, other)): (&(String, PathBuf), &(String, PathBuf))| {
+            Notice::new(address, format!("{} is also {}, which changes with it", path.display(), other.display()))
+        };
+        touched.map(warning).collect()
+    }
+}
+
 /// Keeps profiles and projects from writing into what they are copied from.
-pub fn sources(world: &World, intent: &Intent, sites: &[SiteSnapshot]) -> Result<()> {
+pub fn sources(world: &World, intent: &Intent, sites: &[SiteSnapshot]) -> Result<Shared> {
+    let (mut shared, mut targets) = (Shared::default(), HashMap::<PathBuf, (String, PathBuf)>::new());
     let mut sources: BTreeSet<&Path> = intent.sources.iter().map(PathBuf::as_path).collect();
     sources.extend(
         world
@@ -79,12 +96,15 @@ pub fn sources(world: &World, intent: &Intent, sites: &[SiteSnapshot]) -> Result
                 return Err(Error::new(message)
                     .with_help("remove the link, or move the source; agent-box copies, and never writes to a source"));
             }
+            let here = (site.site.address(), site.site.root().join(name));
+            let other = targets.insert(target, here.clone()).filter(|(address, _)| *address != here.0);
+            shared.0.extend(other.map(|other| [other, here]));
         }
         if let Site::Project(root) = &site.site {
             stays_in_project(root, seen)?;
         }
     }
-    Ok(())
+    Ok(shared)
 }
 
 /// A checkout is someone else's text, and its links must not aim our writes at the rest of the machine.
@@ -154,9 +174,9 @@ fn refuse_real(real: &[(Agent, PathBuf)], path: &Path, target: &Path) -> Result<
     }
 }
 
-/// Before the home itself is created.
+/// The home gets a database, a lock and a cache, none of which belong in a real config.
 pub fn home(home: &Home) -> Result<()> {
-    if home.path().exists() { Ok(()) } else { refuse_real(&real_configs(home), home.path(), &resolve(home.path())?) }
+    refuse_real(&real_configs(home), home.path(), &resolve(home.path())?)
 }
 
 /// Checks every step's target, and gives what is only worth a warning.

@@ -55,7 +55,8 @@ impl Home {
         let path = named.filter(|path| !path.as_os_str().is_empty()).unwrap_or_else(|| "~/.agent-box".into());
         let path = path.strip_prefix("~").map_or_else(|_| path.clone(), |below| machine.user_home.join(below));
         let path = std::path::absolute(&path).cannot("find", &path)?;
-        Ok(Self { path, machine, listener: Arc::new(|_| {}) })
+        let home = Self { path, machine, listener: Arc::new(|_| {}) };
+        super::guard::home(&home).map(|()| home)
     }
 
     pub fn with_listener(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {

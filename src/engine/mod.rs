@@ -39,8 +39,10 @@ pub struct Outcome {
 /// Plans `intent` against what is on disk.
 pub fn draft(world: &World, intent: &Intent) -> Result<Draft> {
     let sites = observe::sites(world, intent)?;
-    guard::sources(world, intent, &sites)?;
-    plan::plan(intent, &Snapshot { rows: &world.rows, sites, now: world.now })
+    let shared = guard::sources(world, intent, &sites)?;
+    let mut draft = plan::plan(intent, &Snapshot { rows: &world.rows, sites, now: world.now })?;
+    draft.warnings.extend(shared.warnings(&draft.steps));
+    Ok(draft)
 }
 
 /// The plan as it stands, changing nothing.
@@ -92,7 +94,6 @@ pub fn apply(
             }
         }
     }
-    guard::home(home)?;
     let _lock = home.lock()?;
     let mut database = Database::open(home.path())?;
     let finished = execute::recover(home, database.as_mut())?;

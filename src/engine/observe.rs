@@ -14,10 +14,10 @@ use super::guard::resolve;
 use super::home::{Profile, due_moves};
 use super::world::World;
 use crate::error::{Error, IoContext, Result};
-use crate::model::Kind;
+use crate::model::{Hash, Kind};
 use crate::plan::{self, Intent, Needs, Presence, Role, Scope, Seen, SiteIntent, SiteSnapshot, TextFile, Tree};
 use crate::receipt::{Claim, Receipt, folders_above};
-use crate::source::{Found, SKILL_FILE, StatCache};
+use crate::source::{Found, LEFT_OUT, SKILL_FILE, StatCache};
 use crate::{limits, text};
 
 pub fn sites(world: &World, intent: &Intent) -> Result<Vec<SiteSnapshot>> {
@@ -57,15 +57,13 @@ fn snapshot(
     for (file, syntax) in configs.chain(needs.texts.iter().map(|file| (*file, None))) {
         let path = folder.join(seen.moves.iter().find(|(_, to)| to == file).map_or(file, |(from, _)| from));
         let text = match syntax {
-            Some(syntax) => read_config(&path, syntax)?,
-            None => text::read_bytes(&path, limits::INPUT_BYTES)?
-                .map(|bytes| text::decode_utf8(bytes, path.display()))
-                .transpose()?,
+            Some(syntax) => read_config(&path, syntax)?.map(|text| (text, None)),
+            None => text::read_bytes(&path, limits::INPUT_BYTES)?.map(instructions),
         };
-        if let Some(text) = text {
+        if let Some((text, undecoded)) = text {
             let executable = path.metadata().cannot("read", &path)?.permissions().mode() & 0o100 != 0;
-            seen.texts
-                .insert(file.to_owned(), TextFile { text: Arc::new(text), executable, is_link: path.is_symlink() });
+            let found = TextFile { text: Arc::new(text), undecoded, executable, is_link: path.is_symlink() };
+            seen.texts.insert(file.to_owned(), found);
         }
     }
 
@@ -89,6 +87,14 @@ fn snapshot(
         }
     }
     Ok(seen)
+}
+
+/// An instruction file is replaced whole, so one in another encoding is someone's text like any other.
+fn instructions(bytes: Vec<u8>) -> (String, Option<Hash>) {
+    match String::from_utf8(bytes) {
+        Ok(text) => (text, None),
+        Err(cause) => (String::from_utf8_lossy(cause.as_bytes()).into_owned(), Some(Hash::of(cause.as_bytes()))),
+    }
 }
 
 /// The Python agent-box leaves a file with no hook in it in every profile.
@@ -120,8 +126,18 @@ fn tree(path: &Path, files: &[&str], cache: &StatCache) -> Result<Tree> {
         Some(((*name).to_owned(), seen))
     });
     let files: BTreeMap<_, _> = found.collect();
-    let is_empty = files.is_empty() && fs::read_dir(path).cannot("read", path)?.next().is_none();
-    Ok(Tree { presence: if is_empty { Presence::Empty } else { Presence::Filled }, is_link, files })
+    Ok(Tree { presence: if files.is_empty() { contents(path)? } else { Presence::Filled }, is_link, files })
+}
+
+fn contents(folder: &Path) -> Result<Presence> {
+    if fs::read_dir(folder).cannot("read", folder)?.next().is_none() {
+        return Ok(Presence::Empty);
+    }
+    let is_litter =
+        |entry: &walkdir::DirEntry| LEFT_OUT.iter().any(|name| *name != ".git" && entry.file_name() == *name);
+    let mut rest = walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| !is_litter(entry));
+    let only_folders = rest.all(|entry| entry.is_ok_and(|entry| entry.file_type().is_dir()));
+    Ok(if only_folders { Presence::Littered } else { Presence::Filled })
 }
 
 /// The folders in `root` that are or hold a skill. Dot-folders are the agent's own.

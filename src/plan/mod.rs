@@ -10,7 +10,7 @@ mod snapshot;
 mod step;
 pub mod undo;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ pub use snapshot::{Needs, Presence, Seen, SiteSnapshot, Snapshot, TextFile, Tree
 pub use step::{ConfigEdit, Content, FileSwap, ReceiptEdit, Step};
 
 use crate::error::{Error, Result};
-use crate::model::{Kind, RowChange};
+use crate::model::{Hash, Kind, RowChange};
 use crate::text::counted;
 
 /// A plan with the work behind it. Its values aren't masked.
@@ -34,6 +34,10 @@ pub struct Draft {
     pub warnings: Vec<Notice>,
     pub rows: Vec<RowChange>,
     pub steps: Vec<Step>,
+    /// The hashes of the values that we wrote or will write, which a diff may show wherever they stand.
+    pub written: HashSet<Hash>,
+    /// The fields of the conflicts, whose values a diff has to hide as it does those of the changes.
+    pub contested: Vec<Field>,
     /// The operation that this one reverts.
     pub undoes: Option<u64>,
     /// An earlier operation is unfinished, so applying writes even where this plan is empty.
@@ -56,10 +60,13 @@ pub fn plan(intent: &Intent, snapshot: &Snapshot) -> Result<Draft> {
     if !intent.skips_rows {
         rows::plan(intent, snapshot.rows, snapshot.now, &inhabited(intent, snapshot), &mut draft);
     }
+    let profile_rows = draft.changes.iter().enumerate().filter(|(_, row)| row.kind == Kind::Profile);
+    let profile_rows: HashMap<String, usize> = profile_rows.map(|(at, row)| (row.id.clone(), at)).collect();
     for site in planned.into_iter().flatten() {
         for change in site.changes {
             // A profile's row and its folder are one thing to the reader.
-            match draft.changes.iter_mut().find(|row| change.kind == Kind::Profile && row.address == change.address) {
+            let row = profile_rows.get(&change.id).filter(|_| change.kind == Kind::Profile);
+            match row.and_then(|at| draft.changes.get_mut(*at)) {
                 Some(row) => row.notes.extend(change.notes),
                 None => draft.changes.push(change),
             }
@@ -67,6 +74,8 @@ pub fn plan(intent: &Intent, snapshot: &Snapshot) -> Result<Draft> {
         draft.conflicts.extend(site.conflicts);
         draft.warnings.extend(site.warnings);
         draft.steps.extend(site.steps);
+        draft.written.extend(site.written);
+        draft.contested.extend(site.contested);
     }
     for (change, steps) in &intent.writes {
         draft.changes.push(change.clone());

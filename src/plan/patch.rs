@@ -118,7 +118,7 @@ fn edit_handler(
     let present = handlers(list, either.shape());
     let find = |wanted: &Handler| present.iter().find(|(_, handler)| handler.same(wanted)).map(|(index, _)| *index);
     match (before.and_then(find), after) {
-        (Some(index), Some(after)) => replace_handler(list, index, after).ok_or(Clash),
+        (Some(index), Some(after)) => replace_handler(list, index, either, after).ok_or(Clash),
         (Some(index), None) => remove_handler(list, index, either).ok_or(Clash),
         (None, Some(after)) if find(after).is_some() => Ok(()),
         (None, Some(after)) if before.is_none() => {
@@ -134,13 +134,15 @@ fn group_members(group: &mut Value) -> Option<&mut Vec<Value>> {
     group.get_mut("hooks")?.as_array_mut()
 }
 
-fn replace_handler(list: &mut [Value], (outer, inner): HandlerIndex, handler: &Handler) -> Option<()> {
+fn replace_handler(list: &mut [Value], (outer, inner): HandlerIndex, old: &Handler, new: &Handler) -> Option<()> {
     let mut slot = list.get_mut(outer)?;
-    if let Some(group) = &handler.group {
-        value::overlay(slot.as_object_mut()?, group);
+    if let Some((old, new)) = old.group.as_ref().zip(new.group.as_ref()) {
+        let group = slot.as_object_mut()?;
+        group.retain(|key, _| new.contains_key(key) || !old.contains_key(key));
+        group.extend(new.clone());
         slot = group_members(slot)?.get_mut(inner)?;
     }
-    *slot = handler.fields.clone().into();
+    *slot = new.fields.clone().into();
     Some(())
 }
 

@@ -103,6 +103,9 @@ pub struct Field {
     pub before: Option<Value>,
     /// Null where it is removed.
     pub after: Option<Value>,
+    /// The value is one member of a list whose other members stay.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub member: bool,
     #[serde(skip)]
     pub(crate) origin: Origin,
 }
@@ -205,7 +208,7 @@ impl Change {
 
 impl Field {
     pub(crate) fn new(path: Vec<String>, before: Option<Value>, after: Option<Value>) -> Self {
-        Self { path, before, after, origin: Origin::Ours }
+        Self { path, before, after, member: false, origin: Origin::Ours }
     }
 
     pub(crate) fn from(mut self, origin: Origin) -> Self {

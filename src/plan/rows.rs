@@ -1,6 +1,6 @@
 //! Plans the library: rows that are wanted against rows that are there, and who owns them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Draft;
 use super::intent::{Intent, WantedRow};
@@ -8,6 +8,7 @@ use super::report::{Action, Change, Field, Notice, Origin, Reason};
 use crate::model::value::{self, same, same_or_both_absent};
 use crate::model::{Hash, Kind, Map, Row, RowChange, RowKey, Rows, Value};
 use crate::receipt::Owner;
+use crate::text::listed;
 
 pub const DIRECTORY: &str = "directory";
 const STAMPS: [&str; 2] = ["installed_at", "updated_at"];
@@ -19,12 +20,21 @@ pub fn plan(intent: &Intent, rows: &Rows, now: i64, inhabited: &BTreeSet<&str>, 
     for wanted in &intent.rows {
         planner.put(wanted, rows.get(&wanted.key));
     }
+    let folded = |key: &RowKey| (key.kind, key.id.to_ascii_lowercase(), key.agent.clone());
+    let added =
+        intent.rows.iter().filter(|wanted| wanted.key.kind != Kind::Manifest && !rows.contains_key(&wanted.key));
+    let added: HashMap<_, _> = added.map(|wanted| (folded(&wanted.key), wanted)).collect();
     for (key, row) in rows.iter().filter(|(key, _)| !wanted.contains(key)) {
         let inherited = planner.inherited(row);
         let is_ours = intent.owner.manifest().is_some_and(|name| inherited.owners.contains_key(name));
         if intent.dropped_rows.contains(key) || intent.prunes_rows && is_ours {
             planner.drop(key, row, key.kind == Kind::Profile && inhabited.contains(key.id.as_str()));
         } else {
+            if let Some(new) = added.get(&folded(key)).filter(|_| !is_ours) {
+                let message =
+                    format!("the library has \"{}\", which differs only in letter case; use another id", key.id);
+                planner.conflict(&new.key, message, new.place.as_ref());
+            }
             planner.write(key, Some(row), Some(inherited));
         }
     }
@@ -71,7 +81,8 @@ impl Planner<'_> {
             after.set("description", existing.text("description"));
         }
         let new = self.declared(&after);
-        let (fields, unchanged) = differences(&old, &new, if drifted { Origin::Foreign } else { Origin::Ours });
+        let (fields, unchanged) =
+            differences(&old, &new, if last.is_some() && !drifted { Origin::Ours } else { Origin::Foreign });
 
         let rival = match (others.iter().find(|(_, theirs)| **theirs != hash), name) {
             _ if fields.is_empty() => None,
@@ -83,7 +94,7 @@ impl Planner<'_> {
         if let Some(rival) = &rival {
             if !self.intent.take_over {
                 let columns: Vec<_> = fields.iter().map(|field| value::dotted(&field.path)).collect();
-                let message = format!("{rival} owns it in the library, and differs in {}", columns.join(", "));
+                let message = format!("{rival} owns it in the library, and differs in {}", listed(&columns));
                 return self.conflict(key, message, wanted.place.as_ref());
             }
             others.clear();
@@ -142,7 +153,11 @@ impl Planner<'_> {
                 describe(key, stored, Action::Adopt, Reason::Removed).with_note(format!("left to {keeper}"))
             }
             None => {
-                let (fields, _) = differences(&self.declared(stored), &Map::new(), Origin::Ours);
+                let declared = self.declared(stored);
+                let hash = Hash::of_value(&declared.clone().into());
+                let origin =
+                    if stored.owners.values().any(|last| *last == hash) { Origin::Ours } else { Origin::Foreign };
+                let (fields, _) = differences(&declared, &Map::new(), origin);
                 Change { fields, ..describe(key, stored, Action::Delete, Reason::Removed) }
             }
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::intent::{Piece, SiteIntent};
 use crate::agent::Spot;
-use crate::model::{FileState, Kind, Part, Rows, Syntax};
+use crate::model::{FileState, Hash, Kind, Part, Rows, Syntax};
 use crate::receipt::{Locator, Receipt};
 
 pub struct Snapshot<'a> {
@@ -39,8 +39,16 @@ pub struct SiteSnapshot {
 #[derive(Debug)]
 pub struct TextFile {
     pub text: Arc<String>,
+    /// The hash of an instruction file that isn't UTF-8, whose `text` is then only a likeness.
+    pub undecoded: Option<Hash>,
     pub executable: bool,
     pub is_link: bool,
+}
+
+impl TextFile {
+    pub fn hash(&self) -> Hash {
+        self.undecoded.unwrap_or_else(|| Hash::of(self.text.as_bytes()))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -57,6 +65,8 @@ pub enum Presence {
     #[default]
     Absent,
     Empty,
+    /// It holds only what Python or the Finder left there, and so is nobody's skill.
+    Littered,
     Filled,
     NotAFolder,
 }

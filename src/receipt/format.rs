@@ -90,7 +90,9 @@ fn write_unit(f: &mut fmt::Formatter<'_>, key: &Key, record: &Record) -> fmt::Re
     if record.found {
         writeln!(f, "  found")?;
     }
-    record.fields.iter().try_for_each(|(path, hash)| writeln!(f, "  field{} {hash}", Words(path)))?;
+    record.fields.iter().try_for_each(|(path, hash)| {
+        writeln!(f, "  {}{} {hash}", if record.references.contains(path) { "reference" } else { "field" }, Words(path))
+    })?;
     record.files.iter().try_for_each(|(name, state)| {
         writeln!(f, "  {}{} {}", if state.executable { "program" } else { "file" }, Word(name), state.hash)
     })
@@ -168,9 +170,12 @@ impl Reader {
             },
             _ if !self.has_version => return Err(Fault::Malformed),
             ("file" | "program", [name, hex], Section::Unit(_, record)) => {
-                record.files.insert(inside(name)?, FileState { hash: hash(hex)?, executable: keyword == "program" });
+                record.files.insert(below(name)?, FileState { hash: hash(hex)?, executable: keyword == "program" });
             }
-            ("field", [path @ .., hex], Section::Unit(_, record)) => drop(record.fields.insert(keys(path), hash(hex)?)),
+            ("field" | "reference", [path @ .., hex], Section::Unit(_, record)) => {
+                record.fields.insert(keys(path), hash(hex)?);
+                record.references.extend((keyword == "reference").then(|| keys(path)));
+            }
             ("found", [], Section::Unit(_, record)) => record.found = true,
             ("claim", [kind, id, owner @ ..], Section::Unit(_, record)) => {
                 let owner = match owner {
@@ -230,9 +235,14 @@ fn hash(hex: &str) -> Result<Hash, Fault> {
     Hash::parse(hex).ok_or(Fault::Malformed)
 }
 
+fn below(path: &str) -> Result<String, Fault> {
+    let escapes = path.contains('\0') || path.split('/').any(|part| matches!(part, "" | "." | ".." | ".git"));
+    if escapes { Err(Fault::Escapes) } else { Ok(path.to_owned()) }
+}
+
+/// A project's `.git` isn't ours in any letter case, since some file systems ignore it.
 fn inside(path: &str) -> Result<String, Fault> {
-    let escapes = path.split('/').any(|part| matches!(part, "" | "." | "..") || part.eq_ignore_ascii_case(".git"));
-    if escapes || path.contains('\0') { Err(Fault::Escapes) } else { Ok(path.to_owned()) }
+    if path.split('/').any(|part| part.eq_ignore_ascii_case(".git")) { Err(Fault::Escapes) } else { below(path) }
 }
 
 fn split<'a>(mut line: &'a str, words: &mut Vec<Cow<'a, str>>) -> Option<()> {
@@ -276,7 +286,7 @@ mod tests {
              folder dot-claude/skills\n\n\
              target dot-claude/settings.json\n  syntax json\n  created\n  parent hooks\n  vacancy \"{{ }}\"\n\n\
              handler dot-claude/settings.json hooks Stop grouped {HASH} 0\n  claim hook a command-line\n  found\n  \
-             field command {HASH}\n\n\
+             field command {HASH}\n  reference url {HASH}\n\n\
              tree dot-claude/skills/a\n  claim skill a manifest \"my files\"\n  program \"图/a \\\"b\\\"\" {HASH}\n"
         )
     }
@@ -295,9 +305,10 @@ mod tests {
     fn paths_that_leave_are_refused() {
         for path in ["../other", "/etc", "dot-claude/../..", ".git/hooks"] {
             let error = parse(&sample().replace("tree dot-claude/skills/a", &format!("tree {path}"))).unwrap_err();
-            assert_eq!(error.message(), "receipt:18: this path leaves the receipt's folder");
+            assert_eq!(error.message(), "receipt:19: this path leaves the receipt's folder");
         }
         assert!(parse(&sample().replace("图/", "../")).is_err());
+        assert!(parse(&sample().replace("图/", ".GIT/")).is_ok(), "a skill may hold a folder of that name");
     }
 
     #[test]

@@ -66,6 +66,8 @@ pub struct Record {
     pub claims: BTreeSet<Claim>,
     /// Each leaf as last written. A unit that is one value has it under the empty path.
     pub fields: BTreeMap<KeyPath, Hash>,
+    /// The leaves that held a reference. What stands there later may be the secret itself, written back by an agent.
+    pub references: BTreeSet<KeyPath>,
     /// Each file of a tree as last written.
     pub files: BTreeMap<String, FileState>,
     /// It was there before anyone claimed it.
@@ -190,6 +192,7 @@ impl Receipt {
             let merged = match (self.units.get_mut(key), before.units.get(key), after.units.get(key)) {
                 (Some(now), Some(before), Some(after)) => {
                     merge_sets(&mut now.claims, &before.claims, &after.claims);
+                    merge_sets(&mut now.references, &before.references, &after.references);
                     now.found = after.found;
                     merge_maps(&mut now.fields, &before.fields, &after.fields)
                         && merge_maps(&mut now.files, &before.files, &after.files)

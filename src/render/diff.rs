@@ -3,85 +3,70 @@
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
 
-use super::style::{BAD, GOOD, QUIET, STRONG, paint};
+use super::style::{BAD, FAINT, GOOD, QUIET, STRONG, paint};
 use crate::document::{Document, Splice};
 use crate::error::Result;
-use crate::model::{Syntax, Value};
-use crate::plan::{ConfigEdit, Content, Draft, Field, Step};
+use crate::model::{Hash, Syntax, Value};
+use crate::plan::{ConfigEdit, Content, Draft, FileSwap, Step};
 use crate::secret::{self, MASK};
 use crate::{limits, text};
 
 const CONTEXT_LINES: usize = 3;
 const LONGEST_LINE: usize = 2000;
+/// Bytes of a longer line that are shown before the first that differs.
+const LEAD: usize = 100;
+/// After this the diff is still right, but longer than it need be.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// `home` is where the steps' paths start.
 pub fn of_draft(draft: &Draft, home: &Path, show_secrets: bool) -> Result<String> {
-    let masks = (!show_secrets).then(|| Masks::of(draft));
+    let masks = (!show_secrets).then(|| Masks { written: &draft.written, withheld: draft.withheld() });
     let mut shown = String::new();
     for step in &draft.steps {
         let name = step.path().to_string_lossy();
         match step {
             Step::Edit(edit) => shown += &config(&name, edit, masks.as_ref())?,
-            Step::File(swap) => {
-                let read = |path: &Path| text::read_bytes(&home.join(path), limits::INPUT_BYTES).ok().flatten();
-                let before = if swap.before.is_some() { read(&swap.path) } else { Some(Vec::new()) };
-                let after = match &swap.content {
-                    Content::None => Some(Vec::new()),
-                    Content::Bytes(bytes) => Some(bytes.to_vec()),
-                    Content::CopyOf(path) | Content::Restored(path) => read(path),
-                };
-                let readable =
-                    |bytes: Option<Vec<u8>>| text::decode(bytes?, "").ok().filter(|text| !text.contains('\0'));
-                let mask = |text: String| if show_secrets { text } else { secret::mask(None, &text).into_owned() };
-                shown += &match readable(before).zip(readable(after)) {
-                    Some((before, after)) => unified(&name, &mask(before), &mask(after), 0),
-                    None => format!(
-                        "{}\n",
-                        paint(STRONG, format_args!("{name} changes, and is binary or too large to show"))
-                    ),
-                };
-            }
+            Step::File(swap) => shown += &whole_file(&name, swap, home, show_secrets),
             _ => {}
         }
     }
     Ok(shown)
 }
 
+fn whole_file(name: &str, swap: &FileSwap, home: &Path, show_secrets: bool) -> String {
+    let read = |path: &Path| text::read_bytes(&home.join(path), limits::INPUT_BYTES).ok().flatten();
+    let before = if swap.before.is_some() { read(&swap.path) } else { Some(Vec::new()) };
+    let after = match &swap.content {
+        Content::None => Some(Vec::new()),
+        Content::Bytes(bytes) => Some(bytes.to_vec()),
+        Content::CopyOf(path) | Content::Restored(path) => read(path),
+    };
+    let readable = |bytes: Option<Vec<u8>>| text::decode(bytes?, "").ok().filter(|text| !text.contains('\0'));
+    let mask = |text: String| if show_secrets { text } else { secret::mask(None, &text).into_owned() };
+    let remark = |remark| vec![paint(FAINT, remark)];
+    let lines = match (swap.before.zip(swap.after), readable(before).zip(readable(after))) {
+        (Some((old, new)), _) if old.hash == new.hash => remark("only its mode changes"),
+        (_, None) => remark("it is binary or too large to show"),
+        (_, Some((before, after))) => match (before != after, hunks(&mask(before), &mask(after), 0)) {
+            (true, hunks) if hunks.is_empty() => remark("only a masked credential changes"),
+            (_, hunks) => hunks,
+        },
+    };
+    headed(name, [swap.before.is_some(), swap.after.is_some()], &lines)
+}
+
 /// What the plan has worked out about values, which a file's text alone doesn't tell.
-struct Masks {
-    /// We wrote these or are about to, so they may be shown under `env` and `headers`.
-    ours: HashSet<String>,
-    hidden: HashSet<String>,
+struct Masks<'d> {
+    written: &'d HashSet<Hash>,
+    withheld: HashSet<String>,
 }
 
-fn strings(value: &Value, found: &mut HashSet<String>) {
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| strings(item, found)),
-        Value::Object(map) => map.values().for_each(|item| strings(item, found)),
-        Value::String(text) => drop(found.insert(text.clone())),
-        other => drop(found.insert(other.to_string())),
-    }
-}
-
-impl Masks {
-    fn of(draft: &Draft) -> Self {
-        let values = |plan: crate::plan::Plan| {
-            let mut found = HashSet::new();
-            let fields = plan.changes.iter().flat_map(|change| &change.fields);
-            fields
-                .flat_map(|Field { before, after, .. }| before.iter().chain(after))
-                .for_each(|value| strings(value, &mut found));
-            found
-        };
-        let ours = values(draft.to_plan().masked());
-        let hidden = values(draft.to_plan()).difference(&ours).cloned().collect();
-        Self { ours, hidden }
-    }
-
+impl Masks<'_> {
     /// `text[window]`, masked. A masked value within `fresh` is marked, so that its line still differs.
     fn apply(&self, syntax: Syntax, text: &str, window: Range<usize>, fresh: &[Range<usize>]) -> Result<String> {
         let (mut masked, mut done, mut previous) = (String::new(), window.start, String::new());
@@ -93,12 +78,10 @@ impl Masks {
             }
             let is_item = path.last().is_some_and(|key| key.parse::<usize>().is_ok());
             let name = if is_item { secret::flag_name(&flag) } else { path.last().map(String::as_str) };
-            let is_foreign = path.iter().any(|key| secret::guards_values(key)) && !self.ours.contains(&plain);
-            let shown = if is_foreign || self.hidden.contains(&plain) && secret::find(name, &plain).is_empty() {
-                MASK.into()
-            } else {
-                secret::mask(name, &plain)
-            };
+            let is_ours = self.written.contains(&Hash::of_value(value));
+            let is_foreign = path.iter().any(|key| secret::guards_values(key)) && !is_ours;
+            let is_hidden = is_foreign || !is_ours && self.withheld.contains(&plain);
+            let shown = if is_hidden { MASK.into() } else { secret::mask(name, &plain) };
             if shown != plain {
                 let mark = if fresh.iter().any(|fresh| fresh.start < span.end && span.start < fresh.end) {
                     " (new)"
@@ -132,13 +115,24 @@ fn config(name: &str, edit: &ConfigEdit, masks: Option<&Masks>) -> Result<String
         Some(masks) => masks.apply(edit.syntax, text, start..text.len() - tail, fresh),
         None => Ok(text[start..text.len() - tail].to_owned()),
     };
-    Ok(unified(name, &part(old, &[])?, &part(&new, &fresh)?, old[..start].matches('\n').count()))
+    let hunks = hunks(&part(old, &[])?, &part(&new, &fresh)?, old[..start].matches('\n').count());
+    Ok(headed(name, [edit.before.is_some(), edit.after.is_some()], &hunks))
+}
+
+/// `exists` tells whether there is a file before, and after.
+fn headed(name: &str, exists: [bool; 2], lines: &[String]) -> String {
+    let [old, new] = exists.map(|exists| if exists { name } else { "/dev/null" });
+    let heading = [paint(STRONG, format_args!("--- {old}")), paint(STRONG, format_args!("+++ {new}"))];
+    [&heading, lines].concat().join("\n") + "\n\n"
 }
 
 /// `skipped` is the number of lines above both texts.
-fn unified(name: &str, old: &str, new: &str, skipped: usize) -> String {
-    let diff = TextDiff::from_lines(old, new);
-    let mut lines = vec![paint(STRONG, format_args!("--- {name}")), paint(STRONG, format_args!("+++ {name}"))];
+fn hunks(old: &str, new: &str, skipped: usize) -> Vec<String> {
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
+    // In a minified file the change may lie far along the only line.
+    let shared = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+    let column = shared - old.as_bytes()[..shared].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+    let mut lines = Vec::new();
     for hunk in diff.grouped_ops(CONTEXT_LINES) {
         let Some((first, last)) = hunk.first().zip(hunk.last()) else { continue };
         let extent =
@@ -154,13 +148,18 @@ fn unified(name: &str, old: &str, new: &str, skipped: usize) -> String {
                 ChangeTag::Insert => ('+', GOOD),
                 ChangeTag::Equal => (' ', Style::new()),
             };
-            let line = change.value().trim_end_matches(['\r', '\n']);
-            let (kept, cut) = line.split_at(line.floor_char_boundary(LONGEST_LINE));
-            lines.push(paint(
-                style,
-                format_args!("{mark}{}{}", kept.replace('\t', "    "), if cut.is_empty() { "" } else { "…" }),
-            ));
+            let line = clipped(change.value().trim_end_matches(['\r', '\n']), column);
+            lines.push(paint(style, format_args!("{mark}{}", line.replace('\t', "    "))));
         }
     }
-    lines.join("\n") + "\n\n"
+    lines
+}
+
+/// Of a very long line, the part around `column`.
+fn clipped(line: &str, column: usize) -> String {
+    let start =
+        if line.len() > LONGEST_LINE.max(column) { line.floor_char_boundary(column.saturating_sub(LEAD)) } else { 0 };
+    let end = line.floor_char_boundary(start + LONGEST_LINE);
+    let dots = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{}{}", dots(start > 0), &line[start..end], dots(end < line.len()))
 }

@@ -1,8 +1,12 @@
 //! Errors as miette draws them, with an excerpt that is safe to print.
 
 use std::fmt;
+use std::ops::Range;
 
-use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceCode};
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
+    SourceSpan, SpanContents,
+};
 
 use crate::error::Error;
 use crate::model::Place;
@@ -18,7 +22,29 @@ const REACH: usize = 80;
 struct Shown {
     message: String,
     help: Option<String>,
-    excerpt: Option<(NamedSource<String>, LabeledSpan)>,
+    excerpt: Option<Excerpt>,
+}
+
+/// The one line at fault, masked and clipped.
+#[derive(Debug)]
+struct Excerpt {
+    name: String,
+    /// The line and column in the file, counted from 1.
+    position: (usize, usize),
+    line: String,
+    marked: Range<usize>,
+}
+
+impl SourceCode for Excerpt {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (name, (line, column), whole) = (self.name.clone(), self.position, (0..self.line.len()).into());
+        Ok(Box::new(MietteSpanContents::new_named(name, self.line.as_bytes(), whole, line - 1, column - 1, 1)))
+    }
 }
 
 impl fmt::Display for Shown {
@@ -35,11 +61,11 @@ impl Diagnostic for Shown {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.excerpt.as_ref()?.0)
+        Some(self.excerpt.as_ref()?)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(std::iter::once(self.excerpt.as_ref()?.1.clone())))
+        Some(Box::new(std::iter::once(LabeledSpan::underline(self.excerpt.as_ref()?.marked.clone()))))
     }
 }
 
@@ -53,7 +79,8 @@ pub fn report(error: &Error) -> String {
     for error in all.iter().take(MOST_ERRORS) {
         let mut message = error.message();
         message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
-        let shown = Shown { message, help: error.help(), excerpt: error.place().map(excerpt) };
+        let help = error.help().map(|help| help[..help.floor_char_boundary(LONGEST_MESSAGE)].to_owned());
+        let shown = Shown { message, help, excerpt: error.place().map(excerpt) };
         if handler.render_report(&mut text, &shown).is_err() {
             text.push_str(&format!("{error}\n"));
         }
@@ -70,8 +97,7 @@ fn flatten<'e>(error: &'e Error, all: &mut Vec<&'e Error>) {
     error.related().iter().for_each(|related| flatten(related, all));
 }
 
-/// The one line at fault, after enough empty ones to keep its number.
-fn excerpt(place: &Place) -> (NamedSource<String>, LabeledSpan) {
+fn excerpt(place: &Place) -> Excerpt {
     let source = &place.file.text;
     let at = source.floor_char_boundary(place.span.start);
     let start = source[..at].rfind('\n').map_or(source.len() - text::strip_bom(source).len(), |end| end + 1).min(at);
@@ -91,27 +117,49 @@ fn excerpt(place: &Place) -> (NamedSource<String>, LabeledSpan) {
     let before = clean(&masked[masked.floor_char_boundary(from.saturating_sub(REACH))..from]);
     let (marked, after) = (clean(&masked[from..to]), clean(&masked[to..masked.floor_char_boundary(to + REACH)]));
 
-    let padding = "\n".repeat(place.line() - 1);
-    let label = LabeledSpan::underline((padding.len() + before.len(), marked.len().max(1)));
-    let name = escape_controls(&place.file.path.to_string_lossy()).into_owned();
-    (NamedSource::new(name, format!("{padding}{before}{marked}{after} \n")), label)
+    Excerpt {
+        name: escape_controls(&place.file.path.to_string_lossy()).into_owned(),
+        position: text::position(source, at),
+        line: format!("{before}{marked}{after} \n"),
+        marked: before.len()..before.len() + marked.len().max(1),
+    }
 }
 
-/// Also masks a string that follows a flag such as `"--token"`, which may stand on the line before.
+const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
+
+/// The strings and bare words of a line that may not parse, without their quotes.
+fn words(line: &str) -> Vec<Range<usize>> {
+    let (mut words, mut at) = (Vec::new(), 0);
+    let is_bare = |c: char| !c.is_whitespace() && !QUOTES.contains(&c) && !"=,;:[]{}#".contains(c);
+    while let Some(first) = line[at..].chars().next() {
+        let is_quoted = QUOTES.contains(&first);
+        let start = if is_bare(first) { at } else { at + first.len_utf8() };
+        let mut escaped = false;
+        let closes = |c: char| {
+            let was_escaped = std::mem::replace(&mut escaped, false);
+            escaped = !was_escaped && c == '\\';
+            !was_escaped && (c == first || !c.is_ascii() && !first.is_ascii() && QUOTES.contains(&c))
+        };
+        let length = if is_quoted { line[start..].find(closes) } else { line[start..].find(|c| !is_bare(c)) };
+        let end = length.map_or(line.len(), |length| start + length);
+        words.extend((end > start).then_some(start..end));
+        at = end + line[end..].chars().next().filter(|_| is_quoted).map_or(0, char::len_utf8);
+    }
+    words
+}
+
+/// Masks each word by the key or flag before it, which may stand on the previous line.
 fn mask_line(previous: &str, line: &str) -> String {
-    let mut flag = previous.rsplit(['"', '\'']).nth(1).and_then(secret::flag_name);
-    let pieces = line.split_inclusive(['"', '\'']).enumerate().map(|(index, piece)| {
-        if index % 2 == 0 {
-            return piece.to_owned();
-        }
-        let string = piece.trim_end_matches(['"', '\'']);
-        format!(
-            "{}{}",
-            secret::mask(std::mem::replace(&mut flag, secret::flag_name(string)), string),
-            &piece[string.len()..]
-        )
-    });
-    secret::mask(None, &pieces.collect::<String>()).into_owned()
+    let mut name = words(previous).pop().and_then(|last| secret::flag_name(&previous[last]));
+    let (mut masked, mut done) = (String::new(), 0);
+    for (index, word) in words(line).into_iter().enumerate() {
+        let (gap, text, rest) = (&line[done..word.start], &line[word.clone()], &line[word.end..]);
+        let is_key = rest.trim_start_matches(QUOTES).trim_start().starts_with('=');
+        masked.extend([gap, &secret::mask(name.filter(|_| !is_key && !gap.contains([']', '{', '}', ';'])), text)]);
+        let may_name = is_key || index == 0 || !gap.ends_with(QUOTES) || secret::flag_name(text).is_some();
+        (name, done) = (may_name.then_some(text), word.end);
+    }
+    secret::mask(None, &(masked + &line[done..])).into_owned()
 }
 
 #[cfg(test)]
@@ -136,9 +184,16 @@ mod tests {
 
     #[test]
     fn the_excerpt_holds_no_credential_or_control_character() {
-        for text in
-            ["argz \"--token\" \"hunter22\" \"\x1b[2J\"", "\"--token\"\n\"hunter22\" argz", "argz TOKEN=\"hunter22\""]
-        {
+        for text in [
+            "argz \"--token\" \"hunter22\" \"\x1b[2J\"",
+            "\"--token\"\n\"hunter22\" argz",
+            "argz TOKEN=\"hunter22\"",
+            "argz { password \"a \\\" hunter22\" }",
+            "argz { token hunter22 }",
+            "argz = { \"apiKey\" = “a hunter22” }",
+            "argz { secret #\"hunter22",
+            "argz \"https://me:hunter22@host\" https://me:hunter22@host",
+        ] {
             let report = shown(text, "argz");
             assert!(report.contains("argz") && !report.contains("hunter22") && !report.contains('\x1b'), "{report}");
         }

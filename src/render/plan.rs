@@ -11,7 +11,10 @@ use crate::text::counted;
 
 const TITLE_COLUMNS: usize = 32;
 /// Longer keys stick out, so that one of them doesn't push every value across the screen.
-const KEY_COLUMNS: usize = 14;
+const KEY_COLUMNS: usize = 28;
+/// A longer note gets a line of its own.
+const NOTE_COLUMNS: usize = 32;
+const HASH_DIGITS: usize = 8;
 const MOST_FILES_NAMED: usize = 5;
 
 /// The changes under their headings, then the conflicts. Ends with a blank line unless it is empty.
@@ -114,7 +117,7 @@ fn title(change: &Change) -> String {
     paint(Style::new(), format_args!("{} \"{}\"", change.kind, change.id))
 }
 
-/// Why it changes, or else where it goes; and its first note, which is short.
+/// Why it changes, or else where it goes; and its first note if that is short.
 pub fn remark(change: &Change) -> String {
     let is_row = change.file.is_none() || change.kind == Kind::Profile;
     let file = change.file.as_deref().unwrap_or_default();
@@ -132,35 +135,36 @@ pub fn remark(change: &Change) -> String {
     };
     let reason_hides_file = change.in_project() && main != file;
     let main = if reason_hides_file { format!("{file}, {main}") } else { main };
-    match change.notes.first().filter(|_| change.kind != Kind::File) {
+    match short_note(change) {
         Some(note) if main.is_empty() => note.clone(),
         Some(note) => format!("{main} ({note})"),
         None => main,
     }
 }
 
+fn short_note(change: &Change) -> Option<&String> {
+    change.notes.first().filter(|note| change.kind != Kind::File && note.len() <= NOTE_COLUMNS)
+}
+
 /// `is_placed` tells that the plan also shows the item in a profile, which says more than its row does.
 fn details(change: &Change, is_placed: bool) -> Vec<String> {
     let is_row = change.file.is_none();
+    let is_text = change.kind == Kind::Instructions && (!is_row || is_placed);
     let mut lines = match (change.kind, change.action) {
+        _ if is_text => Vec::new(),
         (Kind::Skill, Action::Update) if !is_row => skill_files(&change.fields),
         (Kind::Skill | Kind::Profile, Action::Create) => Vec::new(),
-        (Kind::Hook | Kind::Settings | Kind::Provider, Action::Delete) if !is_row => fields(&change.fields),
+        (Kind::Hook | Kind::Settings | Kind::Provider, Action::Delete) if !is_row => fields(change),
         (_, Action::Delete) => Vec::new(),
         (_, Action::Create) if is_row && is_placed => Vec::new(),
-        _ => fields(&change.fields),
+        _ => fields(change),
     };
-    if change.action == Action::Update && change.unchanged > 0 {
+    if change.action == Action::Update && change.unchanged > 0 && !is_text {
         let noun = if change.kind == Kind::Skill && !is_row { "unchanged file" } else { "unchanged field" };
         lines.push(format!("  {}", paint(FAINT, format_args!("({})", counted(change.unchanged, noun)))));
     }
-    lines.extend(
-        change
-            .notes
-            .iter()
-            .skip(usize::from(change.kind != Kind::File))
-            .map(|note| format!("  {}", paint(FAINT, note))),
-    );
+    let notes = change.notes.iter().skip(usize::from(short_note(change).is_some()));
+    lines.extend(notes.map(|note| format!("  {}", paint(FAINT, note))));
     lines
 }
 
@@ -184,18 +188,33 @@ fn skill_files(files: &[Field]) -> Vec<String> {
     files.iter().take(named).map(line).chain(rest).collect()
 }
 
-fn fields(fields: &[Field]) -> Vec<String> {
-    let keys: Vec<String> = fields.iter().map(|field| paint(Style::new(), value::dotted(&field.path))).collect();
-    let columns = keys.iter().map(|key| width(key)).filter(|width| *width <= KEY_COLUMNS).max().unwrap_or(0);
-    let line = |(field, key): (&Field, &String)| {
-        let show = |value: &Value| match value.as_str().filter(|_| field.path == ["content"]) {
-            Some(text) => counted(text.lines().count(), "line"),
-            None => paint(Style::new(), spelled(value)),
+fn fields(change: &Change) -> Vec<String> {
+    let is_row = change.file.is_none();
+    // A new row's title and remark say these already.
+    let repeats = |field: &Field| {
+        field.path == ["agents"]
+            || field.path == ["name"] && field.after.as_ref().is_some_and(|name| *name == change.id)
+    };
+    let shown = change.fields.iter().filter(|field| !(is_row && change.action == Action::Create && repeats(field)));
+    let key = |field: &Field| {
+        let path = match field.path.as_slice() {
+            [column, inner @ ..] if is_row && column.ends_with("_config") && !inner.is_empty() => inner,
+            path => path,
+        };
+        paint(Style::new(), format_args!("{}{}", value::dotted(path), if field.member { "[]" } else { "" }))
+    };
+    let shown: Vec<(&Field, String)> = shown.map(|field| (field, key(field))).collect();
+    let columns = shown.iter().map(|(_, key)| width(key)).filter(|width| *width <= KEY_COLUMNS).max().unwrap_or(0);
+    let line = |(field, key): &(&Field, String)| {
+        let show = |value: &Value| match value.as_str().filter(|_| is_row) {
+            Some(text) if field.path == ["content"] => counted(text.lines().count(), "line"),
+            Some(hash) if field.path == ["content_hash"] => paint(Style::new(), format_args!("{hash:.HASH_DIGITS$}")),
+            _ => paint(Style::new(), spelled(value)),
         };
         let values: Vec<String> = field.before.iter().chain(&field.after).map(show).collect();
         format!("{} {} = {}", symbol(action_of(field)), padded(key, columns), values.join(&paint(CAUTION, " -> ")))
     };
-    fields.iter().zip(&keys).map(line).collect()
+    shown.iter().map(line).collect()
 }
 
 /// JSON on one line, with the spaces that people put in.

@@ -28,7 +28,7 @@ pub const SKILL_FILE: &str = "SKILL.md";
 const FETCHES_AT_ONCE: usize = 8;
 
 /// Names that are never part of a skill.
-const LEFT_OUT: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
+pub const LEFT_OUT: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
 
 /// Whether `path` is relative, and stays below the folder that it starts from.
 fn stays_below(path: &str) -> bool {

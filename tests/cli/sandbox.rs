@@ -132,6 +132,54 @@ impl Sandbox {
         plan["changes"].as_array().unwrap().iter().map(line).collect()
     }
 
+    /// The address of each conflict.
+    pub fn conflicts(&self) -> Vec<String> {
+        let plan = self.run("plan --json").json();
+        plan["conflicts"].as_array().unwrap().iter().map(|found| found["address"].as_str().unwrap().into()).collect()
+    }
+
+    /// The files of every profile, receipts included.
+    pub fn profile_files(&self) -> BTreeMap<String, (Vec<u8>, u32)> {
+        files(&self.home.join("profiles"))
+    }
+
+    /// Runs `line`, which must exit 2 and leave every profile as it was.
+    #[track_caller]
+    pub fn refuses(&self, line: &str) -> Ran {
+        let before = self.profile_files();
+        let ran = self.run(line).exits(2);
+        assert_eq!(self.profile_files(), before);
+        ran
+    }
+
+    pub fn forget_database(&self) {
+        fs::remove_file(self.home.join("agent-box.db")).unwrap();
+    }
+
+    /// Makes `link` point at `target`, as `target` is written.
+    pub fn link(&self, link: impl AsRef<Path>, target: impl AsRef<Path>) {
+        let link = self.repo.join(link);
+        fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, link).unwrap();
+    }
+
+    /// Changes a config's values and prints it anew, as an agent that saves its settings does.
+    pub fn rewrite(&self, path: &Path, change: impl FnOnce(&mut Value)) {
+        let mut values = if path.exists() { parse(path) } else { serde_json::json!({}) };
+        change(&mut values);
+        let text = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("toml") => toml_edit::ser::to_string_pretty(&values).unwrap(),
+            Some("yaml") => serde_yaml::to_string(&values).unwrap(),
+            _ => serde_json::to_string_pretty(&values).unwrap(),
+        };
+        self.write(path, text);
+    }
+
+    /// As [`Self::rewrite`], for the servers of the profile that is named after `agent`.
+    pub fn rewrite_servers(&self, agent: &str, change: impl FnOnce(&mut Value)) {
+        self.rewrite(&self.config(agent), |values| change(&mut values[server_spot(agent).1]));
+    }
+
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.repo.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -1,5 +1,6 @@
 //! What a manifest asks for, as an intent.
 
+mod load;
 mod rows;
 mod sites;
 mod skills;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use self::load::Load;
 use self::skills::Skills;
 use super::execute::file_state;
 use super::folder::Folder;
@@ -26,6 +28,9 @@ use crate::source::{LockChange, Pins, Sources};
 
 /// A project's receipt has one owner, whatever its manifest is called in whichever clone.
 pub const PROJECT_OWNER: &str = "project";
+
+/// Past this many, further profiles would only repeat them.
+const ENOUGH_ERRORS: usize = 100;
 
 /// Which manifest, and how to read it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -109,9 +114,15 @@ fn declared(
             .iter()
             .map(|warning| Notice::new(&warning.address, &warning.message).at(warning.place.as_ref())),
     );
-    let placed =
-        targets.iter().map(|target| sites::place(manifest, target, &skills, &*probe(&target.site), &mut intent));
-    Error::gather(placed.filter_map(Result::err).collect::<Vec<_>>())?;
+    let (mut errors, mut load) = (Vec::new(), Load::default());
+    for target in &targets {
+        errors.extend(sites::place(manifest, target, &skills, &*probe(&target.site), &mut intent).err());
+        intent.sites.last().filter(|site| site.site == target.site).map_or(Ok(()), |site| load.add(site))?;
+        if errors.iter().map(|error| 1 + error.related().len()).sum::<usize>() > ENOUGH_ERRORS {
+            break;
+        }
+    }
+    Error::gather(errors)?;
 
     intent.skips_rows = matches!(manifest.targets, Targets::Project { .. }) || only_judges && world.database.is_none();
     if !intent.skips_rows {

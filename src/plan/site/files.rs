@@ -1,6 +1,6 @@
 //! The ownership table for whole files: an instruction file, and a skill file by file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::plan::report::Field;
 use crate::plan::snapshot::{Presence, Seen, TextFile, Tree};
 use crate::plan::step::{Content, FileSwap, Step};
 use crate::receipt::{FileNote, Record, folders_above, is_below};
-use crate::text::{counted, strip_bom};
+use crate::text::{counted, listed, strip_bom};
 
 const NOT_OURS: &str = "differs from what is declared, and agent-box didn't write it";
 const TO_TRASH: &str = "what agent-box didn't write goes to the trash";
@@ -20,12 +20,35 @@ fn shown(state: FileState) -> Value {
 }
 
 fn state_of(file: &TextFile) -> FileState {
-    FileState { hash: Hash::of(file.text.as_bytes()), executable: file.executable }
+    FileState { hash: file.hash(), executable: file.executable }
 }
 
-fn text_field(before: Option<&str>, after: Option<&str>) -> Vec<Field> {
-    let summary = |text: &str| format!("{}, {}", counted(text.lines().count(), "line"), Hash::of(text)).into();
-    vec![Field::new(vec!["text".into()], before.map(summary), after.map(summary))]
+fn is_blank(text: &str) -> bool {
+    strip_bom(text).trim().is_empty()
+}
+
+/// The text is summed up and never shown: it is long, and may be someone's own.
+fn text_effect(before: Option<&str>, after: Option<&str>) -> Effect {
+    let size = |text: &str| counted(text.lines().count(), "line");
+    let summary = |text: &str| format!("{}, {}", size(text), Hash::of(text)).into();
+    let note = before.zip(after).map(|(old, new)| lines_changed(old, new)).or(before.or(after).map(size));
+    Effect {
+        existed: before.is_some(),
+        writes: true,
+        fields: vec![Field::new(vec!["text".into()], before.map(summary), after.map(summary))],
+        notes: note.into_iter().collect(),
+        ..Effect::default()
+    }
+}
+
+/// Counts lines wherever they stand, which takes no diff.
+fn lines_changed(old: &str, new: &str) -> String {
+    let mut balance: HashMap<&str, (usize, usize)> = HashMap::new();
+    old.lines().for_each(|line| balance.entry(line).or_default().0 += 1);
+    new.lines().for_each(|line| balance.entry(line).or_default().1 += 1);
+    let added: usize = balance.values().map(|(old, new)| new.saturating_sub(*old)).sum();
+    let removed: usize = balance.values().map(|(old, new)| old.saturating_sub(*new)).sum();
+    if added + removed == 0 { "order or line ends only".into() } else { format!("lines +{added} -{removed}") }
 }
 
 pub struct TextTarget<'a> {
@@ -42,48 +65,45 @@ pub fn put_text(
     last: Option<&Record>,
     steps: &mut Vec<Step>,
 ) -> Effect {
-    let found = target.found.map(|file| file.text.as_str());
-    if found == Some(text) {
+    let (found, state) = (target.found.map(|file| file.text.as_str()), target.found.map(state_of));
+    if state.is_some_and(|state| state.hash == Hash::of(text)) {
         return Effect { existed: true, unchanged: 1, ..Effect::default() };
     }
-    let state = target.found.map(state_of);
-    let is_blank = found.is_some_and(|found| strip_bom(found).trim().is_empty());
-    let existed = found.is_some() && !is_blank && !is_stock;
     let as_written = last.is_some_and(|last| last.fields.values().next() == state.as_ref().map(|state| &state.hash));
     if last.is_none() {
-        target.note.vacancies.extend(found.filter(|_| is_blank).map(|blank| (KeyPath::new(), blank.to_owned())));
+        let blank = found.filter(|found| is_blank(found));
+        target.note.vacancies.extend(blank.map(|blank| (KeyPath::new(), blank.to_owned())));
     }
-    let to_trash = existed && !as_written;
+    let mut effect = text_effect(found.filter(|found| as_written || !is_blank(found) && !is_stock), Some(text));
+    let to_trash = effect.existed && !as_written;
     steps.push(Step::File(FileSwap { to_trash, ..FileSwap::of_bytes(target.path, state, Some(text.into())) }));
-    Effect {
-        existed,
-        writes: true,
-        fields: text_field(found.filter(|_| existed), Some(text)),
-        drifted: last.is_some() && !as_written,
-        clash: (existed && last.is_none()).then(|| NOT_OURS.into()),
-        notes: to_trash.then(|| TO_TRASH.into()).into_iter().collect(),
-        ..Effect::default()
-    }
+    effect.drifted = last.is_some() && !as_written;
+    effect.clash = (effect.existed && last.is_none()).then(|| NOT_OURS.into());
+    effect.notes.extend(to_trash.then(|| TO_TRASH.into()));
+    effect
 }
 
 pub fn remove_text(target: TextTarget, last: &Record, steps: &mut Vec<Step>) -> Effect {
     let Some(found) = target.found else { return Effect::default() };
     let state = state_of(found);
+    let blank = target.note.vacancies.get(&KeyPath::new()).filter(|blank| is_blank(blank)).cloned();
     // Removing what a link points at would leave the link dangling.
-    let blank = target.note.vacancies.get(&KeyPath::new()).cloned().or(found.is_link.then(String::new));
+    let blank = blank.or(found.is_link.then(String::new)).map(String::into_bytes);
     let to_trash = last.found || last.fields.values().next() != Some(&state.hash);
-    steps.push(Step::File(FileSwap {
-        to_trash,
-        ..FileSwap::of_bytes(target.path, Some(state), blank.map(String::into_bytes))
-    }));
-    let notes = to_trash.then(|| TO_TRASH.into()).into_iter().collect();
-    Effect { existed: true, writes: true, fields: text_field(Some(&found.text), None), notes, ..Effect::default() }
+    steps.push(Step::File(FileSwap { to_trash, ..FileSwap::of_bytes(target.path, Some(state), blank) }));
+    let mut effect = text_effect(Some(&found.text), None);
+    effect.notes.extend(to_trash.then(|| TO_TRASH.into()));
+    effect
 }
 
 pub fn put_tree(path: &Path, found: &Tree, skill: &Arc<Skill>, last: Option<&Record>, steps: &mut Vec<Step>) -> Effect {
-    let is_bare = found.presence == Presence::Empty && !found.is_link;
-    if found.presence == Presence::Filled || found.presence == Presence::Empty && !is_bare {
+    if found.presence == Presence::Filled {
         return merge_tree(path, found, Some(skill), last, steps);
+    }
+    if found.presence == Presence::Littered || found.presence == Presence::Empty && found.is_link {
+        let mut effect = merge_tree(path, found, Some(skill), last, steps);
+        effect.notes.insert(0, counted(skill.files.len(), "file"));
+        return Effect { existed: false, clash: None, ..effect };
     }
     let mut effect = Effect { writes: true, drifted: last.is_some(), ..Effect::default() };
     effect.fields.push(Field::new(vec!["content_hash".into()], None, Some(skill.content_hash().to_string().into())));
@@ -99,7 +119,7 @@ pub fn put_tree(path: &Path, found: &Tree, skill: &Arc<Skill>, last: Option<&Rec
 }
 
 pub fn remove_tree(path: &Path, found: &Tree, last: &Record, steps: &mut Vec<Step>) -> Effect {
-    if !matches!(found.presence, Presence::Filled | Presence::Empty) {
+    if matches!(found.presence, Presence::Absent | Presence::NotAFolder) {
         return Effect::default();
     }
     let mut effect = merge_tree(path, found, None, Some(last), steps);
@@ -151,8 +171,11 @@ fn merge_tree(
     }
     effect.writes = !effect.fields.is_empty();
     effect.clash = match last {
-        None => effect.writes.then(|| NOT_OURS.into()),
-        Some(_) => (!foreign.is_empty()).then(|| format!("holds {}, which agent-box didn't write", foreign.join(", "))),
+        None => effect.writes.then(|| {
+            let differing: Vec<&str> = coming.iter().map(|(name, ..)| *name).collect();
+            format!("differs in {}, and agent-box didn't write it", listed(&differing))
+        }),
+        Some(_) => (!foreign.is_empty()).then(|| format!("holds {}, which agent-box didn't write", listed(&foreign))),
     };
 
     let was_found = last.is_some_and(|last| last.found) && skill.is_none();

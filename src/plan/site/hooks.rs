@@ -1,13 +1,17 @@
 //! Hooks, handler by handler. One is found by what it runs, and never by its position.
 
+use std::collections::HashMap;
+
 use super::config::Config;
 use super::ledger::Effect;
 use super::values;
 use crate::error::Result;
 use crate::model::{Handler, HandlerIndex, Hash, HookShape, Map, Value, handlers, value};
 use crate::plan::patch::Edit;
-use crate::plan::report::{Field, Origin};
+use crate::plan::report::Field;
 use crate::receipt::{Locator, Record};
+
+const MATCHER: &str = "matcher";
 
 pub struct Located {
     pub locator: Locator,
@@ -18,14 +22,19 @@ pub struct Located {
 /// Every handler of the event at `path`, with the locator that a receipt would know it by.
 pub fn locate(list: &[Value], path: &[String], shape: HookShape) -> Vec<Located> {
     let event = path.last().map_or("", String::as_str);
-    let mut seen: Vec<Hash> = Vec::new();
+    let mut seen: HashMap<Hash, usize> = HashMap::new();
     let located = handlers(list, shape).into_iter().map(|(index, handler)| {
         let identity = handler.identity(event);
-        let twin = seen.iter().filter(|earlier| **earlier == identity).count();
-        seen.push(identity);
+        let twin = *seen.entry(identity).and_modify(|count| *count += 1).or_default();
         Located { locator: Locator::Handler { path: path.to_vec(), shape, identity, twin }, index, handler }
     });
     located.collect()
+}
+
+/// The fields that are owned one by one: its own, and its group's but for the matcher, which it is found by.
+pub fn flattened(handler: &Handler) -> Map {
+    let group = handler.group.iter().flatten().filter(|(key, _)| *key != MATCHER);
+    group.chain(&handler.fields).map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 /// The handlers of the same event as `locator`.
@@ -56,28 +65,23 @@ pub fn put(
         let join = wanted.group.is_some() && present.iter().any(|found| found.index.0 + 1 == groups && alike(found));
         config.make_parents(path, 0, true)?;
         config.patch(path, 0, Edit::Handler { before: None, after: Some(wanted.clone()), join })?;
-        let mut effect = values::creation(&wanted.fields, last);
+        let mut effect = values::creation(&flattened(wanted), last);
         effect.fields.splice(0..0, heading(path, wanted).map(|(key, value)| Field::new(vec![key], None, Some(value))));
         return Ok(effect);
     };
-    let mut effect =
-        values::compare(&found.fields, &wanted.fields, last.map_or(&Default::default(), |last| &last.fields));
+    let effect = values::compare(&flattened(found), &flattened(wanted), last.unwrap_or(&Record::default()));
     let mut after = found.clone();
     for field in &effect.fields {
+        let in_group = |handler: &Handler| {
+            field.path.first().zip(handler.group.as_ref()).is_some_and(|(key, group)| group.contains_key(key))
+        };
+        let group = after.group.as_mut().filter(|_| in_group(found) || in_group(wanted));
+        let fields = group.unwrap_or(&mut after.fields);
         match &field.after {
-            Some(leaf) => value::set(&mut after.fields, &field.path, leaf.clone()),
-            None => remove_with_parents(&mut after.fields, &field.path),
+            Some(leaf) => value::set(fields, &field.path, leaf.clone()),
+            None => remove_with_parents(fields, &field.path),
         }
     }
-    if let Some((group, wanted)) = after.group.as_mut().zip(wanted.group.as_ref()) {
-        for (key, leaf) in wanted.iter().filter(|(key, _)| *key != "matcher") {
-            let before = group.insert(key.clone(), leaf.clone());
-            if !value::same_or_both_absent(before.as_ref(), Some(leaf)) {
-                effect.fields.push(Field::new(vec![key.clone()], before, Some(leaf.clone())).from(Origin::Foreign));
-            }
-        }
-    }
-    effect.writes = !effect.fields.is_empty();
     if effect.writes {
         config.patch(path, 0, Edit::Handler { before: Some(found.clone()), after: Some(after), join: false })?;
     }
@@ -97,19 +101,21 @@ pub fn remove(config: &mut Config, locator: &Locator, last: &Record) -> Result<E
     let path = locator.path().map_or(&[][..], Vec::as_slice);
     let present = beside(config, locator)?;
     let Some(found) = present.iter().find(|found| found.locator == *locator) else { return Ok(Effect::default()) };
-    let mut effect = values::removal(&found.handler.fields, &last.fields);
+    let join = present.iter().filter(|other| other.index.0 == found.index.0).count() > 1;
+    let going = if join { found.handler.fields.clone() } else { flattened(&found.handler) };
+    let mut effect = values::removal(&going, last);
     effect
         .fields
         .splice(0..0, heading(path, &found.handler).map(|(key, value)| Field::new(vec![key], Some(value), None)));
-    let join = present.iter().filter(|other| other.index.0 == found.index.0).count() > 1;
     config.patch(path, 0, Edit::Handler { before: Some(found.handler.clone()), after: None, join })?;
     Ok(effect)
 }
 
-/// The event and the group's keys, which say as much about a handler as its own fields do.
+/// The event and the group's matcher, which say as much about a handler as its own fields do.
 fn heading(path: &[String], handler: &Handler) -> impl Iterator<Item = (String, Value)> {
     let event = path.last().map(|event| ("event".to_owned(), event.as_str().into()));
-    event.into_iter().chain(handler.group.clone().into_iter().flatten())
+    let matcher = handler.group.as_ref().and_then(|group| Some((MATCHER.to_owned(), group.get(MATCHER)?.clone())));
+    event.into_iter().chain(matcher)
 }
 
 /// What the handlers run that this plan leaves at another position in the map of events at `path`.

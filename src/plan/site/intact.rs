@@ -4,7 +4,7 @@ use super::config::Config;
 use super::{hooks, open_configs, values};
 use crate::error::Result;
 use crate::model::{Hash, Map, Value, value};
-use crate::plan::snapshot::{Needs, Seen, SiteSnapshot};
+use crate::plan::snapshot::{Needs, Seen, SiteSnapshot, TextFile};
 use crate::receipt::{Key, Locator, Record};
 
 /// The units that are no longer as they were written.
@@ -36,11 +36,11 @@ fn is_intact(key: &Key, record: &Record, config: Option<&Config>, seen: &SiteSna
             config.list(path)?.iter().any(|member| Hash::of_value(member) == *hash)
         }
         (Locator::Handler { .. }, Some(config)) => {
-            hooks::find(config, &key.locator)?.is_some_and(|found| holds(&found.handler.fields))
+            hooks::find(config, &key.locator)?.is_some_and(|found| holds(&hooks::flattened(&found.handler)))
         }
         (Locator::Tree, _) => seen.trees.get(&key.file).is_some_and(|tree| {
             record.files.iter().all(|(name, state)| tree.files.get(name) == Some(&Seen::File(*state)))
         }),
-        _ => seen.texts.get(&key.file).map(|file| Hash::of(file.text.as_bytes())) == whole,
+        _ => seen.texts.get(&key.file).map(TextFile::hash) == whole,
     })
 }

@@ -1,8 +1,10 @@
 //! Gathers what happens to each unit into one change for each item.
 
+use std::collections::VecDeque;
+
 use indexmap::IndexMap;
 
-use crate::model::{Kind, Place};
+use crate::model::{Kind, Place, value};
 use crate::plan::intent::Site;
 use crate::plan::report::{Action, Change, Field, Reason};
 
@@ -17,6 +19,8 @@ pub struct Effect {
     pub unchanged: usize,
     /// Something that we wrote is no longer as we wrote it.
     pub drifted: bool,
+    /// It goes although it is still declared, because the agent has no other way to switch it off.
+    pub disabled: bool,
     /// Why it can't be written without taking over what is someone else's.
     pub clash: Option<String>,
     pub notes: Vec<String>,
@@ -43,13 +47,15 @@ pub struct Entry {
 }
 
 #[derive(Default)]
-pub struct Ledger(IndexMap<(Kind, String, Option<String>), Vec<Entry>>);
+pub struct Ledger(IndexMap<(Kind, String, Option<String>), VecDeque<Entry>>);
 
 impl Ledger {
     pub fn add(&mut self, site: &Site, kind: Kind, id: &str, entry: Entry) {
         // A project has the same item in several agents' files, and each is shown.
         let file = matches!(site, Site::Project(_)).then(|| entry.file.clone());
-        self.0.entry((kind, id.to_owned(), file)).or_default().push(entry);
+        let entries = self.0.entry((kind, id.to_owned(), file)).or_default();
+        // Removals are planned last first.
+        if entry.standing == Standing::Removed { entries.push_front(entry) } else { entries.push_back(entry) }
     }
 
     pub fn into_changes(self, site: &Site) -> Vec<Change> {
@@ -57,7 +63,7 @@ impl Ledger {
     }
 }
 
-fn change(site: &Site, kind: Kind, id: &str, entries: Vec<Entry>) -> Option<Change> {
+fn change(site: &Site, kind: Kind, id: &str, entries: VecDeque<Entry>) -> Option<Change> {
     use Standing::{New, Redeclared, Released, Removed, Same};
     let all = |test: &dyn Fn(&Entry) -> bool| entries.iter().all(test);
     let shown =
@@ -72,7 +78,7 @@ fn change(site: &Site, kind: Kind, id: &str, entries: Vec<Entry>) -> Option<Chan
     } else {
         Action::Update
     };
-    let reason = if leaves {
+    let reason = if leaves && all(&|entry| !entry.effect.disabled) {
         Reason::Removed
     } else if !all(&|entry| !entry.effect.drifted) {
         Reason::Drift
@@ -93,7 +99,25 @@ fn change(site: &Site, kind: Kind, id: &str, entries: Vec<Entry>) -> Option<Chan
             }
         }
     }
+    if kind == Kind::Hook && action == Action::Update {
+        pair_fields(&mut change);
+    }
     Some(change)
+}
+
+/// A hook with another event or matcher leaves one list and joins another, which reads best as one edit.
+fn pair_fields(change: &mut Change) {
+    let mut paired: Vec<Field> = Vec::new();
+    for field in std::mem::take(&mut change.fields) {
+        match paired.iter_mut().find(|old| old.path == field.path && old.after.is_none() && field.before.is_none()) {
+            Some(old) => old.after = field.after,
+            None => paired.push(field),
+        }
+    }
+    let count = paired.len();
+    paired.retain(|field| !value::same_or_both_absent(field.before.as_ref(), field.after.as_ref()));
+    change.unchanged += count - paired.len();
+    change.fields = paired;
 }
 
 /// `change` as a change to `file` in `site`.

@@ -2,6 +2,7 @@
 
 mod config;
 mod files;
+mod finish;
 mod hooks;
 mod intact;
 mod ledger;
@@ -23,13 +24,12 @@ use self::values::WantedEntry;
 pub use self::wanted::units as wanted_units;
 use self::wanted::{Body, Wanted};
 use super::Draft;
-use super::intent::{Intent, Role, Scope, Site, SiteIntent};
+use super::intent::{Intent, Piece, Role, Scope, SiteIntent};
 use super::report::Notice;
 use super::snapshot::{Needs, SiteSnapshot, Tree};
-use super::step::Step;
 use crate::error::{Error, Result};
 use crate::model::{Kind, Place, value};
-use crate::receipt::{Claim, Key, Locator, Owner, Receipt, Record, folders_above, is_below};
+use crate::receipt::{Claim, Key, Locator, Owner, Receipt, Record};
 
 /// Whether the intent has a say about `claim`.
 fn replaces(intent: &Intent, site: &SiteIntent, claim: &Claim) -> bool {
@@ -68,8 +68,10 @@ pub fn plan(intent: &Intent, site: &SiteIntent, seen: &SiteSnapshot) -> Result<D
     intent.inherits.iter().for_each(|old| receipt.rename_owner(old, &intent.owner));
     let configs = open_configs(&needs(intent, site, &seen.receipt), seen)?;
     let root = site.site.root();
-    let mut planner =
-        Planner { intent, site, seen, root, receipt, configs, ledger: Ledger::default(), draft: Draft::default() };
+    let omitted = site.items.iter().filter(|item| item.pieces.iter().any(|piece| matches!(piece, Piece::Omitted(_))));
+    let disabled = omitted.map(|item| (item.kind, item.id.as_str())).collect();
+    let (ledger, draft) = Default::default();
+    let mut planner = Planner { intent, site, seen, root, receipt, configs, disabled, ledger, draft };
 
     planner.settle_profile();
     let renamed = planner.renamed_handlers(&wanted)?;
@@ -83,6 +85,7 @@ pub fn plan(intent: &Intent, site: &SiteIntent, seen: &SiteSnapshot) -> Result<D
     }
     planner.sweep()?;
     planner.warn_of_neighbours();
+    planner.warn_of_like_names();
     planner.finish()
 }
 
@@ -94,6 +97,8 @@ struct Planner<'a> {
     /// As it will be.
     receipt: Receipt,
     configs: BTreeMap<&'a str, Config<'a>>,
+    /// The items that are switched off by being left out.
+    disabled: BTreeSet<(Kind, &'a str)>,
     ledger: Ledger,
     draft: Draft,
 }
@@ -157,11 +162,14 @@ impl Planner<'_> {
             stays("left alone, since its folder is now a link".into())
         } else {
             let mut effect = self.remove(&key, &record)?;
-            if !effect.existed {
-                effect.notes.push("already gone".into());
-            } else if record.found {
-                effect.notes.push("agent-box didn't create it".into());
-            }
+            effect.disabled = self.disabled.contains(&(claim.kind, claim.id.as_str()));
+            let remarks = [
+                (effect.disabled, "disabled"),
+                (!effect.existed, "already gone"),
+                (effect.existed && record.found, "agent-box didn't create it"),
+            ];
+            let at = if key.locator.path().is_some() { 0 } else { effect.notes.len().min(1) };
+            effect.notes.splice(at..at, remarks.iter().filter(|(holds, _)| *holds).map(|(_, note)| (*note).into()));
             (Standing::Removed, effect)
         };
         self.ledger.add(
@@ -179,7 +187,7 @@ impl Planner<'_> {
     fn remove(&mut self, key: &Key, last: &Record) -> Result<Effect> {
         let (file, steps) = (key.file.as_str(), &mut self.draft.steps);
         match &key.locator {
-            Locator::Entry(path) => values::remove_entry(config_of(&mut self.configs, file)?, path, &last.fields),
+            Locator::Entry(path) => values::remove_entry(config_of(&mut self.configs, file)?, path, last),
             Locator::Setting(path) => values::put_setting(config_of(&mut self.configs, file)?, path, None, Some(last)),
             Locator::Member(path, hash) => values::remove_member(config_of(&mut self.configs, file)?, path, *hash),
             Locator::Handler { .. } => hooks::remove(config_of(&mut self.configs, file)?, &key.locator, last),
@@ -238,11 +246,11 @@ impl Planner<'_> {
         match effect.clash.take() {
             Some(clash) if !self.intent.take_over && !merges => {
                 self.conflict(item.kind, &item.id, format!("{} {clash}", spot(key)), item.place.as_ref());
+                self.draft.contested.extend(effect.fields);
             }
             clash => {
-                effect.notes.extend(
-                    rival.map(|rival| format!("taken over from {rival}")).or(clash.map(|_| "taken over".into())),
-                );
+                let taken = rival.map(|rival| format!("taken over from {rival}"));
+                effect.notes.splice(0..0, taken.or(clash.map(|_| "taken over".into())));
                 self.look_around(key, wanted, &effect, last.is_none())?;
                 self.ledger.add(
                     &self.site.site,
@@ -293,48 +301,6 @@ impl Planner<'_> {
 
     fn conflict(&mut self, kind: Kind, id: &str, message: String, place: Option<&Place>) {
         self.draft.conflicts.push(self.notice(kind, id, message, place));
-    }
-
-    /// Turns the patches into edits, adds the folders that they need, and closes with the receipt.
-    fn finish(self) -> Result<Draft> {
-        let Self { site, seen, root, mut receipt, configs, ledger, mut draft, .. } = self;
-        // A project's files are committed, and so hold no secret. A profile's may come to hold logins.
-        let mode = if matches!(site.site, Site::Project(_)) { 0o644 } else { 0o600 };
-        for (file, mut config) in configs {
-            config.prune_parents(|path| receipt.holds(file, path))?;
-            let locked = site.site.agent().is_some_and(|agent| agent.takes_lock(file));
-            let (note, edit) = config.finish(root.join(file), locked, mode)?;
-            if edit.is_some() || !receipt.files.contains_key(file) {
-                receipt.files.insert(file.to_owned(), note);
-            }
-            draft.steps.extend(edit.map(Step::Edit));
-        }
-        draft.changes.extend(ledger.into_changes(&site.site));
-        let own_folder = site.site.agent().map(|agent| agent.folder());
-        let mut missing = BTreeSet::new();
-        if !draft.changes.is_empty() && !receipt.is_empty() {
-            missing.extend(own_folder.iter().flat_map(|folder| ["", folder]));
-            let written = draft.steps.iter().filter(|step| step.leaves_a_file());
-            missing.extend(
-                written.filter_map(|step| step.path().strip_prefix(&root).ok()?.to_str()).flat_map(folders_above),
-            );
-            missing.retain(|folder| !seen.trees.keys().any(|tree| tree == folder || is_below(folder, tree)));
-            missing.retain(|folder| !seen.folders.contains(*folder));
-        }
-        let missing: Vec<String> = missing.into_iter().map(str::to_owned).collect();
-        draft.steps.splice(0..0, missing.iter().map(|folder| Step::Folder { path: root.join(folder), make: true }));
-        receipt
-            .folders
-            .extend(missing.into_iter().filter(|folder| !folder.is_empty() && Some(folder) != own_folder.as_ref()));
-        let unneeded = receipt.folders.iter().rev().filter(|folder| !receipt.holds_below(folder));
-        draft.steps.extend(unneeded.map(|folder| Step::Folder { path: root.join(folder), make: false }));
-        receipt.tidy();
-        if draft.changes.is_empty() && self.intent.inherits.is_none() {
-            draft.steps.clear();
-        } else {
-            draft.steps.extend(Step::receipt(site.site.receipt_path(), &seen.receipt, receipt));
-        }
-        Ok(draft)
     }
 }
 

@@ -59,6 +59,13 @@ impl Planner<'_> {
 
     fn sweep_hooks(&mut self, layout: &Layout) -> Result<()> {
         let Some((spot, shape)) = &layout.hooks else { return Ok(()) };
+        for (other, _) in &layout.other_hooks {
+            let events = config_of(&mut self.configs, &other.file.path)?.map(&other.path).ok().flatten();
+            if events.into_iter().flatten().any(|(_, list)| list.as_array().is_some_and(|list| !list.is_empty())) {
+                let message = format!("the hooks in {} still run; remove them there by hand", other.file.path);
+                self.draft.warnings.push(Notice::new(self.site.site.address(), message));
+            }
+        }
         let file = &spot.file.path;
         let events = config_of(&mut self.configs, file)?.map(&spot.path)?.into_iter().flatten();
         let events: Vec<String> = events.filter(|(_, list)| list.is_array()).map(|(event, _)| event.clone()).collect();
@@ -149,6 +156,22 @@ impl Planner<'_> {
         }
         conflicts.into_iter().for_each(|message| self.conflict(item.kind, &item.id, message, item.place.as_ref()));
         Ok(())
+    }
+
+    /// Names clash within one manifest when it is read. This is for a server of ours beside someone else's.
+    pub(super) fn warn_of_like_names(&mut self) {
+        for (agent, Layout { servers, .. }) in &self.site.layouts {
+            let Some(config) = self.configs.get(servers.file.path.as_str()) else { continue };
+            let present = config.map(&servers.path).ok().flatten().into_iter().flatten();
+            let names: Vec<&str> = present.map(|(name, _)| name.as_str()).collect();
+            let is_new = |name: &str| value::get(config.original(), &below(servers, name)).is_none();
+            if let Some((_, error)) =
+                agent.name_clash(&names).filter(|(at, _)| names.get(*at).is_some_and(|name| is_new(name)))
+            {
+                let message = format!("{}; rename one of them", error.raw_message());
+                self.draft.warnings.push(Notice::new(self.site.site.address(), message));
+            }
+        }
     }
 
     pub(super) fn warn_of_neighbours(&mut self) {

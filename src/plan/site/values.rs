@@ -1,6 +1,6 @@
 //! The ownership table for what lives in a config: entries leaf by leaf, single settings, and members of sets.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 use super::config::Config;
 use super::ledger::Effect;
@@ -11,8 +11,7 @@ use crate::plan::patch::Edit;
 use crate::plan::report::{Field, Origin};
 use crate::receipt::Record;
 use crate::secret;
-
-type Hashes = BTreeMap<KeyPath, Hash>;
+use crate::text::listed;
 
 /// An empty map asks only that there be a map.
 fn satisfies(found: &Value, wanted: &Value) -> bool {
@@ -23,66 +22,58 @@ pub fn is_as_written(found: &Value, last: Hash) -> bool {
     Hash::of_value(found) == last || found.is_object() && last == Hash::of_value(&Map::new().into())
 }
 
-fn origin(found: &Value, last: Option<Hash>, wanted: Option<&Value>) -> Origin {
-    let refers = wanted.is_some_and(|wanted| secret::has_reference(&wanted.to_string().replace('"', " ")));
-    match last {
-        Some(last) if is_as_written(found, last) => Origin::Ours,
-        // An agent may have written back what a reference stood for.
-        Some(last) if wanted.is_none_or(|wanted| Hash::of_value(wanted) != last) => Origin::Suspect,
-        _ if refers => Origin::Suspect,
-        _ => Origin::Foreign,
+fn origin(found: &Value, path: &[String], last: &Record, wanted: Option<&Value>) -> Origin {
+    if last.fields.get(path).is_some_and(|hash| is_as_written(found, *hash)) {
+        Origin::Ours
+    } else if last.references.contains(path) || wanted.is_some_and(secret::may_expand) {
+        Origin::Suspect
+    } else {
+        Origin::Foreign
     }
 }
 
 /// The fields that turn `found` into `wanted`: first those that go, then those that are set.
-pub fn compare(found: &Map, wanted: &Map, last: &Hashes) -> Effect {
+pub fn compare(found: &Map, wanted: &Map, last: &Record) -> Effect {
     let mut effect = Effect { existed: true, ..Effect::default() };
     let leaves = value::leaves(wanted);
-    let mut gone: Vec<&[String]> = Vec::new();
-    for (path, hash) in last.iter().filter(|(path, _)| !leaves.iter().any(|(leaf, _)| leaf == *path)) {
+    let is_wanted: HashSet<&KeyPath> = leaves.iter().map(|(path, _)| path).collect();
+    let mut gone: HashSet<&[String]> = HashSet::new();
+    for (path, hash) in last.fields.iter().filter(|(path, _)| !is_wanted.contains(path)) {
         let Some(before) = value::get(found, path) else { continue };
         if before.as_object().is_none_or(Map::is_empty) || !is_as_written(before, *hash) {
-            effect.fields.push(Field::new(path.clone(), Some(before.clone()), None).from(origin(
-                before,
-                Some(*hash),
-                None,
-            )));
-            gone.push(path);
+            let origin = origin(before, path, last, None);
+            effect.fields.push(Field::new(path.clone(), Some(before.clone()), None).from(origin));
+            gone.insert(path);
         }
     }
     let mut foreign = Vec::new();
     for (path, after) in &leaves {
-        let last_hash = last.get(path).copied();
-        let before = value::get(found, path).filter(|_| !gone.iter().any(|gone| path.starts_with(gone)));
+        let last_hash = last.fields.get(path).copied();
+        let before = value::get(found, path).filter(|_| !(1..=path.len()).any(|length| gone.contains(&path[..length])));
         if before.is_some_and(|before| satisfies(before, after)) {
             effect.unchanged += 1;
             continue;
         }
         if let Some(obstacle) = value::obstacle(found, path).filter(|obstacle| !gone.contains(obstacle)) {
-            effect
-                .fields
-                .push(Field::new(obstacle.to_vec(), value::get(found, obstacle).cloned(), None).from(Origin::Suspect));
+            let before = value::get(found, obstacle).cloned();
+            effect.fields.push(Field::new(obstacle.to_vec(), before, None).from(Origin::Suspect));
             foreign.extend(last_hash.is_none().then(|| dotted(obstacle)));
-            gone.push(obstacle);
+            gone.insert(obstacle);
         }
         // A map that held only fields of ours is empty by the time that this one is set.
-        let emptied = |map: &Map| {
-            !map.is_empty()
-                && value::leaves(map)
-                    .iter()
-                    .all(|(leaf, _)| gone.contains(&[path.as_slice(), leaf].concat().as_slice()))
-        };
+        let is_gone = |(leaf, _): &(KeyPath, &Value)| gone.contains([path.as_slice(), leaf].concat().as_slice());
+        let emptied = |map: &Map| !map.is_empty() && value::leaves(map).iter().all(is_gone);
         let before = before.filter(|before| !before.as_object().is_some_and(emptied));
         match last_hash {
             Some(last) => effect.drifted |= before.is_none_or(|before| !is_as_written(before, last)),
             None => foreign.extend(before.filter(|before| !before.is_null()).map(|_| dotted(path))),
         }
-        let origin = before.map_or(Origin::Ours, |before| origin(before, last_hash, Some(after)));
+        let origin = before.map_or(Origin::Ours, |before| origin(before, path, last, Some(after)));
         effect.fields.push(Field::new(path.clone(), before.cloned(), Some((*after).clone())).from(origin));
     }
     effect.writes = !effect.fields.is_empty();
     effect.clash =
-        (!foreign.is_empty()).then(|| format!("has a value for {} that agent-box didn't write", foreign.join(", ")));
+        (!foreign.is_empty()).then(|| format!("has a value for {} that agent-box didn't write", listed(&foreign)));
     effect
 }
 
@@ -92,16 +83,17 @@ pub fn creation(wanted: &Map, last: Option<&Record>) -> Effect {
 }
 
 /// Lists every field that goes, and names those that aren't ours.
-pub fn removal(found: &Map, last: &Hashes) -> Effect {
+pub fn removal(found: &Map, last: &Record) -> Effect {
     let mut effect = Effect { existed: true, writes: true, ..Effect::default() };
     let mut foreign = Vec::new();
     for (path, before) in value::leaves(found) {
-        let hash = last.get(&path).copied();
-        foreign.extend(hash.is_none().then(|| dotted(&path)));
-        effect.fields.push(Field::new(path, Some(before.clone()), None).from(origin(before, hash, None)));
+        foreign.extend((!last.fields.contains_key(&path)).then(|| dotted(&path)));
+        let origin = origin(before, &path, last, None);
+        effect.fields.push(Field::new(path, Some(before.clone()), None).from(origin));
     }
-    if !foreign.is_empty() && !last.is_empty() {
-        effect.notes.push(format!("also removes {}, which agent-box didn't write", foreign.join(", ")));
+    if !foreign.is_empty() {
+        let also = if last.fields.is_empty() { "" } else { "also " };
+        effect.notes.push(format!("{also}removes {}, which agent-box didn't write", foreign.join(", ")));
     }
     effect
 }
@@ -113,12 +105,13 @@ pub struct WantedEntry<'a> {
 }
 
 pub fn put_entry(config: &mut Config, wanted: &WantedEntry, last: Option<&Record>) -> Result<Effect> {
-    let WantedEntry { path, fields, rivals } = *wanted;
+    let WantedEntry { path, fields, .. } = *wanted;
     config.expect_maps_above(path)?;
     let Some(Value::Object(found)) = config.get(path) else {
         let (mut effect, before) = (creation(fields, last), value::get(config.values(), path).cloned());
         if let Some(found) = config.get(path) {
             effect.existed = true;
+            effect.notes.push(format!("replaces {}", value::type_name(found)));
             effect.clash =
                 last.is_none().then(|| format!("is {} that agent-box didn't write", value::type_name(found)));
         }
@@ -126,31 +119,15 @@ pub fn put_entry(config: &mut Config, wanted: &WantedEntry, last: Option<&Record
         config.patch(path, 0, Edit::value(before, Some(fields.clone().into())))?;
         return Ok(effect);
     };
-    let mut effect = compare(found, fields, last.map_or(&Hashes::new(), |last| &last.fields));
+    let mut effect = compare(found, fields, last.unwrap_or(&Record::default()));
     if !effect.writes {
         return Ok(effect);
     }
     if last.is_none() {
-        effect.clash = Some("differs from what is declared, and agent-box didn't write it".into());
+        let differing: Vec<_> = effect.fields.iter().map(|field| dotted(&field.path)).collect();
+        effect.clash = Some(format!("differs in {}, and agent-box didn't write it", listed(&differing)));
     }
-    let is_going = |path: &KeyPath| effect.fields.iter().any(|field| field.path == *path);
-    let mut other_transport = value::leaves(found);
-    other_transport.retain(|(path, _)| {
-        path.first().is_some_and(|key| rivals.contains(&key.as_str()) && !fields.contains_key(key)) && !is_going(path)
-    });
-    // With our own fields gone and theirs in place, someone has switched the transport by hand.
-    let switched = effect.drifted && effect.fields.iter().any(|field| field.before.is_none());
-    if last.is_none() || switched {
-        let going = other_transport
-            .into_iter()
-            .map(|(path, before)| Field::new(path, Some(before.clone()), None).from(Origin::Foreign));
-        effect.fields.splice(0..0, going.collect::<Vec<_>>());
-    } else if !other_transport.is_empty() {
-        let kept: Vec<_> = other_transport.iter().map(|(path, _)| dotted(path)).collect();
-        effect
-            .notes
-            .push(format!("keeps {}, which agent-box didn't write and this transport doesn't use", kept.join(", ")));
-    }
+    settle_foreign_fields(found, wanted, last, &mut effect);
     for field in &effect.fields {
         set_leaf(config, &[path, &field.path].concat(), path.len(), field.after.clone())?;
     }
@@ -167,6 +144,31 @@ pub fn put_entry(config: &mut Config, wanted: &WantedEntry, last: Option<&Record
     Ok(effect)
 }
 
+/// Drops the other transport's fields where they would make a hybrid, and names what stays that may surprise.
+fn settle_foreign_fields(found: &Map, wanted: &WantedEntry, last: Option<&Record>, effect: &mut Effect) {
+    let changing: HashSet<&[String]> = effect.fields.iter().map(|field| field.path.as_slice()).collect();
+    let mut foreign = value::leaves(found);
+    foreign.retain(|(path, _)| {
+        value::get(wanted.fields, path).is_none() && !(1..=path.len()).any(|length| changing.contains(&path[..length]))
+    });
+    let (rivals, others): (Vec<_>, Vec<_>) = foreign.into_iter().partition(|(path, _)| {
+        path.first().is_some_and(|key| wanted.rivals.contains(&key.as_str()) && !wanted.fields.contains_key(key))
+    });
+    let names = |leaves: &[(KeyPath, &Value)]| listed(&Vec::from_iter(leaves.iter().map(|(path, _)| dotted(path))));
+    if last.is_none() && !others.is_empty() {
+        effect.notes.push(format!("keeps {}, which agent-box didn't write", names(&others)));
+    }
+    // With our own fields gone and theirs in place, someone has switched the transport by hand.
+    let switched = effect.drifted && effect.fields.iter().any(|field| field.before.is_none());
+    if last.is_none() || switched {
+        let going = rivals.into_iter().map(|(path, before)| Field::new(path, Some(before.clone()), None));
+        effect.fields.splice(0..0, going.map(|field| field.from(Origin::Foreign)));
+    } else if !rivals.is_empty() {
+        let kept = names(&rivals);
+        effect.notes.push(format!("keeps {kept}, which agent-box didn't write and this transport doesn't use"));
+    }
+}
+
 fn set_leaf(config: &mut Config, path: &[String], within: usize, after: Option<Value>) -> Result<()> {
     if after.is_some() {
         config.make_parents(path, within, false)?;
@@ -174,7 +176,7 @@ fn set_leaf(config: &mut Config, path: &[String], within: usize, after: Option<V
     config.patch(path, within, Edit::value(value::get(config.values(), path).cloned(), after))
 }
 
-pub fn remove_entry(config: &mut Config, path: &[String], last: &Hashes) -> Result<Effect> {
+pub fn remove_entry(config: &mut Config, path: &[String], last: &Record) -> Result<Effect> {
     config.expect_maps_above(path)?;
     let Some(found) = value::get(config.values(), path).cloned() else { return Ok(Effect::default()) };
     let effect = removal(found.as_object().unwrap_or(&Map::new()), last);
@@ -191,8 +193,19 @@ pub fn put_setting(
 ) -> Result<Effect> {
     let mut fields = Map::new();
     wanted.into_iter().for_each(|wanted| value::set(&mut fields, path, wanted.clone()));
-    let last = last.into_iter().flat_map(|last| last.fields.values()).map(|hash| (path.to_vec(), *hash)).collect();
+    let last = last.map_or_else(Record::default, |last| Record {
+        fields: last.fields.values().map(|hash| (path.to_vec(), *hash)).collect(),
+        references: last.references.iter().map(|_| path.to_vec()).collect(),
+        ..Record::default()
+    });
+    if wanted.is_some_and(|wanted| !wanted.is_object()) && last.fields.is_empty() {
+        // The maps that held our earlier settings aren't in the way of this one.
+        config.prune_parents(|parent| !parent.starts_with(path))?;
+    }
     let mut effect = compare(config.values(), &fields, &last);
+    if effect.clash.is_some() && effect.fields.iter().all(|field| field.path == path) {
+        effect.clash = Some("has another value, which agent-box didn't write".into());
+    }
     effect.existed = config.get(path).is_some();
     for field in &effect.fields {
         set_leaf(config, &field.path, 0, field.after.clone())?;
@@ -206,7 +219,7 @@ pub fn put_member(config: &mut Config, path: &[String], wanted: &Value, last: Op
     }
     config.make_parents(path, 0, true)?;
     config.patch(path, 0, Edit::Member { value: wanted.clone(), add: true })?;
-    let fields = vec![Field::new(path.to_vec(), None, Some(wanted.clone()))];
+    let fields = vec![Field { member: true, ..Field::new(path.to_vec(), None, Some(wanted.clone())) }];
     Ok(Effect { writes: true, drifted: last.is_some(), fields, ..Effect::default() })
 }
 
@@ -215,10 +228,6 @@ pub fn remove_member(config: &mut Config, path: &[String], hash: Hash) -> Result
         return Ok(Effect::default());
     };
     config.patch(path, 0, Edit::Member { value: member.clone(), add: false })?;
-    Ok(Effect {
-        existed: true,
-        writes: true,
-        fields: vec![Field::new(path.to_vec(), Some(member), None)],
-        ..Effect::default()
-    })
+    let fields = vec![Field { member: true, ..Field::new(path.to_vec(), Some(member), None) }];
+    Ok(Effect { existed: true, writes: true, fields, ..Effect::default() })
 }

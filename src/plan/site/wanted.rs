@@ -1,15 +1,16 @@
 //! A site's items as units, checked against each other.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::hooks;
 use crate::error::{Error, Result};
-use crate::model::value::{same, same_maps};
-use crate::model::{FileState, Handler, Hash, KeyPath, Map, Part, Skill, Value};
+use crate::model::value::{self, same, same_maps};
+use crate::model::{Handler, Hash, KeyPath, Map, Part, Skill, Value};
 use crate::plan::intent::{Item, Piece, SiteIntent};
-use crate::receipt::{Key, Locator, Record, hashes};
+use crate::receipt::{Key, Locator, Record};
+use crate::secret;
 
 pub struct Wanted<'a> {
     /// The items that ask for it. A change is shown under the first.
@@ -42,19 +43,24 @@ impl Body<'_> {
 
     /// What the receipt says once this is written, claims aside.
     pub fn record(self) -> Record {
-        let whole = |hash| BTreeMap::from([(KeyPath::new(), hash)]);
-        let (fields, files): (_, BTreeMap<String, FileState>) = match self {
-            Self::Entry(fields, _) => (hashes(fields), BTreeMap::new()),
-            Self::Handler(handler) => (hashes(&handler.fields), BTreeMap::new()),
-            Self::Setting(value) => (whole(Hash::of_value(value)), BTreeMap::new()),
-            Self::Member(_) => Default::default(),
-            Self::Text(text) => (whole(Hash::of(text)), BTreeMap::new()),
+        match self {
+            Self::Entry(fields, _) => record_of(value::leaves(fields)),
+            Self::Handler(handler) => record_of(value::leaves(&hooks::flattened(handler))),
+            Self::Setting(value) => record_of(vec![(KeyPath::new(), value)]),
+            Self::Member(_) => Record::default(),
+            Self::Text(text) => Record { fields: [(KeyPath::new(), Hash::of(text))].into(), ..Record::default() },
             Self::Tree(skill) => {
-                (BTreeMap::new(), skill.files.iter().map(|(name, file)| (name.clone(), file.state)).collect())
+                let files = skill.files.iter().map(|(name, file)| (name.clone(), file.state));
+                Record { files: files.collect(), ..Record::default() }
             }
-        };
-        Record { fields, files, ..Record::default() }
+        }
     }
+}
+
+fn record_of(leaves: Vec<(KeyPath, &Value)>) -> Record {
+    let references = leaves.iter().filter(|(_, leaf)| secret::may_expand(leaf)).map(|(path, _)| path.clone()).collect();
+    let fields = leaves.into_iter().map(|(path, leaf)| (path, Hash::of_value(leaf))).collect();
+    Record { fields, references, ..Record::default() }
 }
 
 /// In the order declared, which is the order in which they are added to a file.

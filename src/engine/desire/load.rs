@@ -1,0 +1,55 @@
+//! How much a manifest places. Items multiply by profiles, so a small file can ask for more than fits in memory.
+
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::model::{Map, Part, Value};
+use crate::plan::{Piece, SiteIntent};
+
+#[derive(Default)]
+pub struct Load {
+    values: usize,
+    bytes: u64,
+}
+
+impl Load {
+    /// Fails once the sites added so far pass a limit.
+    pub fn add(&mut self, site: &SiteIntent) -> Result<()> {
+        self.values += site.items.len();
+        for piece in site.items.iter().flat_map(|item| &item.pieces) {
+            match piece {
+                Piece::Part(Part::Entry { fields, .. }) => self.map(fields),
+                Piece::Part(Part::Handler { handler, .. }) => self.map(&handler.fields),
+                Piece::Part(Part::Setting { value, .. } | Part::Element { value, .. }) => self.value(value),
+                Piece::Text { text, .. } => self.bytes += text.len() as u64,
+                Piece::Tree { skill, .. } => self.values += skill.files.len(),
+                Piece::Omitted(_) => {}
+            }
+        }
+        let limit = if self.values > limits::PLACED_VALUES {
+            format!("{} values and skill files", limits::PLACED_VALUES)
+        } else if self.bytes > limits::PLACED_BYTES {
+            format!("{} of text", limits::megabytes(limits::PLACED_BYTES))
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format!("the profiles together get more than the limit of {limit}"))
+            .with_help("give each profile only the items that it needs, or take a few at a time with `--profile`"))
+    }
+
+    fn map(&mut self, map: &Map) {
+        for (key, value) in map {
+            self.bytes += key.len() as u64;
+            self.value(value);
+        }
+    }
+
+    fn value(&mut self, value: &Value) {
+        self.values += 1;
+        match value {
+            Value::String(text) => self.bytes += text.len() as u64,
+            Value::Array(items) => items.iter().for_each(|item| self.value(item)),
+            Value::Object(map) => self.map(map),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! From a site's settled units to the steps that carry them out.
+
+use std::collections::BTreeSet;
+
+use super::Planner;
+use crate::error::Result;
+use crate::plan::Draft;
+use crate::plan::intent::Site;
+use crate::plan::step::Step;
+use crate::receipt::{folders_above, is_below};
+
+impl Planner<'_> {
+    /// Turns the patches into edits, adds the folders that they need, and closes with the receipt.
+    pub(super) fn finish(self) -> Result<Draft> {
+        let Self { site, seen, root, mut receipt, configs, ledger, mut draft, .. } = self;
+        // A project's files are committed, and so hold no secret. A profile's may come to hold logins.
+        let mode = if matches!(site.site, Site::Project(_)) { 0o644 } else { 0o600 };
+        for (file, mut config) in configs {
+            config.prune_parents(|path| receipt.holds(file, path))?;
+            let locked = site.site.agent().is_some_and(|agent| agent.takes_lock(file));
+            let (note, edit) = config.finish(root.join(file), locked, mode)?;
+            if edit.is_some() || !receipt.files.contains_key(file) {
+                receipt.files.insert(file.to_owned(), note);
+            }
+            draft.steps.extend(edit.map(Step::Edit));
+        }
+        if !draft.steps.is_empty() {
+            let records = seen.receipt.units.values().chain(receipt.units.values());
+            draft.written.extend(records.flat_map(|record| record.fields.values()));
+        }
+        draft.changes.extend(ledger.into_changes(&site.site));
+        let own_folder = site.site.agent().map(|agent| agent.folder());
+        let mut missing = BTreeSet::new();
+        if !draft.changes.is_empty() && !receipt.is_empty() {
+            missing.extend(own_folder.iter().flat_map(|folder| ["", folder]));
+            let written = draft.steps.iter().filter(|step| step.leaves_a_file());
+            missing.extend(
+                written.filter_map(|step| step.path().strip_prefix(&root).ok()?.to_str()).flat_map(folders_above),
+            );
+            missing.retain(|folder| !seen.trees.keys().any(|tree| tree == folder || is_below(folder, tree)));
+            missing.retain(|folder| !seen.folders.contains(*folder));
+        }
+        let missing: Vec<String> = missing.into_iter().map(str::to_owned).collect();
+        draft.steps.splice(0..0, missing.iter().map(|folder| Step::Folder { path: root.join(folder), make: true }));
+        receipt
+            .folders
+            .extend(missing.into_iter().filter(|folder| !folder.is_empty() && Some(folder) != own_folder.as_ref()));
+        let unneeded = receipt.folders.iter().rev().filter(|folder| !receipt.holds_below(folder));
+        draft.steps.extend(unneeded.map(|folder| Step::Folder { path: root.join(folder), make: false }));
+        receipt.tidy();
+        if draft.changes.is_empty() && self.intent.inherits.is_none() {
+            draft.steps.clear();
+        } else {
+            draft.steps.extend(Step::receipt(site.site.receipt_path(), &seen.receipt, receipt));
+        }
+        Ok(draft)
+    }
+}

@@ -1,0 +1,142 @@
+//! Recognises literal credentials, so that they can be masked, warned about or turned into references.
+
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use self::shapes::{
+    SCHEMES, after_schemes, assignments, could_be_secret, in_urls, is_generated, is_placeholder, offset_in,
+    private_keys, tokens,
+};
+use crate::model::Value;
+
+pub const MASK: &str = "********";
+
+#[rustfmt::skip]
+const SECRET_WORDS: &[&str] = &[
+    "token", "secret", "password", "passwd", "pwd", "pass", "passphrase", "apikey", "key", "credential", "credentials",
+    "auth", "authorization", "pat", "jwt", "cookie", "bearer", "signature", "sig",
+];
+
+/// Whether a variable, header, flag or key of this name usually holds a credential.
+pub fn is_secret_name(name: &str) -> bool {
+    let name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+    let word = name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
+    let camel_hump = word.rfind(|c: char| c.is_ascii_uppercase()).map_or(word, |at| &word[at..]);
+    let lower = word.to_ascii_lowercase();
+    SECRET_WORDS.iter().any(|known| *known == lower || known.eq_ignore_ascii_case(camel_hump))
+        || ["token", "secret", "password", "apikey"].iter().any(|ending| lower.ends_with(ending))
+}
+
+/// Whether values below this key are hidden unless we wrote them: variables, headers and auth settings.
+pub fn guards_values(key: &str) -> bool {
+    let key_is = |word: &str| key.eq_ignore_ascii_case(word);
+    ["env", "environment", "oauth", "oauthAccount", "authentication", "secrets"].into_iter().any(key_is)
+        || key.to_ascii_lowercase().ends_with("headers")
+        || is_secret_name(key)
+}
+
+/// The sorted, disjoint places in `text` that look like credentials. `name` is the key or flag that it belongs to.
+pub fn find(name: Option<&str>, text: &str) -> Vec<Range<usize>> {
+    disjoint(
+        name.and_then(|name| named_value(name, text)).into_iter().chain(anywhere(text)).chain(assignments(text, true)),
+    )
+}
+
+fn named_value(name: &str, text: &str) -> Option<Range<usize>> {
+    let scheme = SCHEMES.iter().chain(&["token ", "Token "]).find(|scheme| text.starts_with(**scheme));
+    let start = scheme.map_or(0, |scheme| scheme.len());
+    // As in `API_KEY_PROD`, and not in `TOKEN_LIMIT` or `KEY_FILE`.
+    let is_hinted = || {
+        is_generated(&text[start..])
+            && name.split(['_', '-']).any(is_secret_name)
+            && !name.to_ascii_lowercase().ends_with("id")
+    };
+    ((is_secret_name(name) || is_hinted()) && !text.contains("://") && could_be_secret(&text[start..]))
+        .then_some(start..text.len())
+}
+
+/// The shapes that no sentence has.
+fn anywhere(text: &str) -> impl Iterator<Item = Range<usize>> {
+    tokens(text).chain(after_schemes(text)).chain(in_urls(text)).chain(private_keys(text))
+}
+
+fn disjoint(places: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut found: Vec<_> = places.collect();
+    found.sort_by_key(|range| range.start);
+    found.dedup_by(|next, kept| {
+        let overlaps = next.start <= kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    found
+}
+
+/// Whether free text, such as a script, holds a token of a well-known shape or a private key.
+pub fn holds_token(text: &str) -> bool {
+    tokens(text).any(|range| !is_placeholder(&text[range])) || private_keys(text).next().is_some()
+}
+
+pub fn mask<'a>(name: Option<&str>, text: &'a str) -> Cow<'a, str> {
+    masked(text, &find(name, text))
+}
+
+/// Masks a message in our own words. There `NAME: word` and `--flag word` are prose, except between backticks.
+pub fn mask_message(text: &str) -> Cow<'_, str> {
+    let quoted = text.split('`').skip(1).step_by(2).flat_map(|quote| {
+        let start = offset_in(text, quote);
+        assignments(quote, true).map(move |range| start + range.start..start + range.end)
+    });
+    masked(text, &disjoint(anywhere(text).chain(assignments(text, false)).chain(quoted)))
+}
+
+fn masked<'a>(text: &'a str, places: &[Range<usize>]) -> Cow<'a, str> {
+    if places.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let (mut masked, mut done) = (String::new(), 0);
+    for place in places {
+        masked.extend([&text[done..place.start], MASK]);
+        done = place.end;
+    }
+    Cow::Owned(masked + &text[done..])
+}
+
+/// The flag that an argument follows, which names it as a key names its value.
+pub fn flag_name(previous: &str) -> Option<&str> {
+    (previous.starts_with('-') && !previous.contains(['=', ' '])).then_some(previous)
+}
+
+/// `value` with every credential in it masked. `name` is its key.
+pub fn mask_value(name: Option<&str>, value: &Value) -> Value {
+    match value {
+        Value::String(text) => mask(name, text).as_ref().into(),
+        Value::Array(items) => {
+            let flags = std::iter::once(None).chain(items.iter().map(|item| item.as_str().and_then(flag_name)));
+            items.iter().zip(flags).map(|(item, flag)| mask_value(flag.or(name), item)).collect()
+        }
+        Value::Object(map) => map.iter().map(|(key, item)| (key.clone(), mask_value(Some(key), item))).collect(),
+        other => other.clone(),
+    }
+}
+
+/// Whether `text` takes its value from the environment or a file, in any agent's spelling.
+pub fn has_reference(text: &str) -> bool {
+    let bare = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+    ["${", "$(", "{env:", "{file:"].iter().any(|opening| text.contains(opening))
+        || text.strip_prefix('$').is_some_and(bare)
+}
+
+/// Whether an agent might put a variable's value into `value`, and save the result.
+pub fn may_expand(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('$') || has_reference(text),
+        Value::Array(items) => items.iter().any(may_expand),
+        _ => false,
+    }
+}
