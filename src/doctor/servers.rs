@@ -254,6 +254,10 @@ impl Trial<'_> {
             ),
             Failure::Ended(Some(status)) => problem(format!("it ended before the handshake did ({status})"), look),
             Failure::Ended(None) => problem("it closed the connection before the handshake ended".into(), look),
+            Failure::Unreachable(why) if why.contains("certificate") => problem(
+                format!("cannot trust it: {}", self.secrets.line(&why)),
+                "check its `url`; if your organisation signs its own certificates, install its authority",
+            ),
             Failure::Unreachable(why) => problem(
                 format!("cannot reach it: {}", self.secrets.line(&why)),
                 "check its `url`, and that the server is running",

@@ -38,8 +38,13 @@ impl Manifest {
         };
         let by_id: HashMap<&str, _> = items.iter().map(|item| (item.id.as_str(), item)).collect();
         let (mut chosen, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for (id, place) in listed.filter(|(id, _)| seen.insert(id)) {
-            match by_id.get(id.as_str()) {
+        let listed = listed.flat_map(|(id, place)| {
+            let may_be_set = kind == Kind::Skill && !by_id.contains_key(id.as_str());
+            let members = may_be_set.then(|| self.members_of(id, items)).flatten();
+            members.unwrap_or_else(|| vec![id.as_str()]).into_iter().map(move |id| (id, place))
+        });
+        for (id, place) in listed.filter(|(id, _)| seen.insert(*id)) {
+            match by_id.get(id) {
                 Some(item) if item.agents.contains(&agent) => chosen.push(*item),
                 Some(item) if item.agents.iter().any(|agent| served.contains(agent)) => {}
                 Some(_) => errors.push(not_associated(kind, id, served).at(place)),
@@ -51,6 +56,14 @@ impl Manifest {
             }
         }
         (chosen, errors)
+    }
+
+    /// The ids of those `skills` that the set `id` gave, if there is such a set.
+    fn members_of<'a, T>(&self, id: &str, skills: &'a [Declared<T>]) -> Option<Vec<&'a str>> {
+        let set = self.skills.iter().find(|skill| skill.item.active && skill.item.set.is_some() && *skill.id == *id)?;
+        Some(
+            skills.iter().filter(|skill| skill.spans.block == set.spans.block).map(|skill| skill.id.as_str()).collect(),
+        )
     }
 
     /// An inactive set's folder may exist only on other machines, so it hides every id that its filter admits.

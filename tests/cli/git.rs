@@ -103,6 +103,18 @@ fn update_moves_only_what_it_names_and_the_lock_goes_with_its_last_pin() {
 }
 
 #[test]
+fn a_profile_lists_a_whole_set_or_some_of_its_skills() {
+    let sandbox = Sandbox::new();
+    let set =
+        format!("[skill-set.team]\ngit = '{}'\nonly = ['pdf', 'lint']\n", publish(&sandbox, "up", "one").display());
+    for (list, expected) in [("'team', 'pdf'", &["lint/SKILL.md", "pdf/SKILL.md"][..]), ("'lint'", &["lint/SKILL.md"])]
+    {
+        sandbox.apply(&format!("{set}{}{}skills = [{list}]\n", sandbox.skill("own"), profiles(&["claude"])));
+        assert_eq!(Vec::from_iter(files(&sandbox.dot("claude").join("skills")).into_keys()), expected);
+    }
+}
+
+#[test]
 fn a_short_name_means_github_and_fills_the_library() {
     let sandbox = Sandbox::new();
     let upstream = publish(&sandbox, "up", "one");
@@ -155,6 +167,9 @@ fn an_unreachable_source_changes_nothing() {
     }
     assert_eq!([files(&sandbox.repo), files(&sandbox.home.join("profiles"))], before);
     assert!(sandbox.column("select id from skills").is_empty());
+
+    git(&sandbox.root, "init -q gone");
+    sandbox.run("plan").exits(2).says("has no default branch");
 }
 
 #[test]

@@ -71,6 +71,9 @@ impl Commit {
         let could_be_commit = revision.len() >= 4 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
         let refspec = format!("+{revision}:{FETCHED}");
         let missing = || {
+            if revision == DEFAULT_BRANCH {
+                return Error::new(format!("{url} has no default branch")).with_help("commit to it, or name a `ref`");
+            }
             Error::new(format!("{url} has no branch, tag or commit `{revision}`"))
                 .with_field("ref")
                 .with_help("correct `ref`; if a pinned commit is gone, run `agent-box update`")
