@@ -188,7 +188,7 @@ fn git_sources_take_their_usual_forms() {
         ("a/b.js", "https://github.com/a/b.js"),
         ("git@example.com:a/b.git", "git@example.com:a/b.git"),
         ("FILE:///srv/a b", "file:///srv/a b"),
-        ("~/b", "/home/a b/b"),
+        ("~/b", "~/b"),
         ("../b", "../b"),
     ] {
         let origin = Origin::Git { url: expected.into(), reference: None, path: None };
