@@ -66,6 +66,23 @@ impl Request {
         Self { command: "undo".into(), take_over: false, goal: Goal::Undo(id) }
     }
 
+    /// Library requests as one operation. They must share no row and no profile, like one item's for several agents.
+    #[cfg(feature = "ui")]
+    pub(crate) fn together(command: String, parts: Vec<Self>) -> Self {
+        Self::new(command, move |world| {
+            let mut whole = Intent::new(crate::receipt::Owner::CommandLine);
+            for part in &parts {
+                let Goal::Intent(intent) = &part.goal else { return Err(Error::new("an undo stands alone")) };
+                let Intent { rows, dropped_rows, sites, warnings, .. } = intent(world)?;
+                whole.rows.extend(rows);
+                whole.dropped_rows.extend(dropped_rows);
+                whole.sites.extend(sites);
+                whole.warnings.extend(warnings);
+            }
+            Ok(whole)
+        })
+    }
+
     /// Settles conflicts in this request's favour.
     #[must_use]
     pub fn take_over(self, take_over: bool) -> Self {

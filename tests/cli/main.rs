@@ -22,4 +22,6 @@ mod reference;
 mod repositories;
 mod sandbox;
 mod secrets;
+#[cfg(feature = "ui")]
+mod ui;
 mod undo;

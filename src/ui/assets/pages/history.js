@@ -1,0 +1,63 @@
+// Past operations, each with what it did and its Undo.
+
+import { read } from "../api.js";
+import { inform } from "../dialog.js";
+import { h } from "../dom.js";
+import { planView } from "../plan.js";
+import { undo } from "../review.js";
+import { badge, button, emptyState, eventually, pageHeading, problemBox, searchable, table } from "../widgets.js";
+
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @type {Page} */
+export async function historyPage() {
+  const entries = (await read("history")).map(({ operation, done }) => ({
+    row: operationRow(operation, done),
+    text: `${operation.id} ${commandOf(operation)}`,
+  }));
+  const rows = entries.map(({ row }) => row);
+  const list = table(
+    [["Id", "number id"], "Command", ["When", "state"], ["State", "short"], ["Actions", "row-actions"]],
+    rows,
+  );
+  const advice = "Every change, from here or from the command line, is listed here and can be undone.";
+  return [
+    pageHeading("History", "Undoing an operation is a new operation, with a plan of its own."),
+    entries.length > 0 ? searchable("history", list, entries) : emptyState("Nothing has been done yet", advice),
+  ];
+}
+
+/** @param {Operation} operation */
+function commandOf({ command, undoes }) {
+  return undoes === null ? command : `undo ${undoes}`;
+}
+
+/** @param {Operation} operation */
+function stateOf({ state, undone }) {
+  const tones = /** @type {const} */ ({ done: "good", partial: "caution", pending: "bad" });
+  return undone ? badge("undone") : badge(state, tones[state]);
+}
+
+/**
+ * @param {Operation} operation
+ * @param {string} done
+ */
+function operationRow(operation, done) {
+  const { id, time, undone, skipped } = operation;
+  const show = () => {
+    const left = problemBox(skipped.map(({ reason }) => ({ message: `Skipped: ${reason}` })));
+    const changes = eventually(read("operation", { id }).then(planView));
+    inform(`Operation ${id}: ${commandOf(operation)}`, [left, changes], "wide");
+  };
+  const link = button(commandOf(operation), show, { style: "link", key: `show ${id}` });
+  const revert = !undone && button("Undo", () => undo(id), { style: "small", about: `operation ${id}` });
+  return h(
+    "tr",
+    {},
+    h("td", { class: "number id quiet" }, String(id)),
+    h("th", { scope: "row" }, h("div", { class: "title" }, link), h("div", { class: "gist" }, done)),
+    h("td", { class: "state quiet" }, WHEN.format(time)),
+    h("td", {}, stateOf(operation)),
+    h("td", { class: "row-actions" }, revert),
+  );
+}

@@ -1,0 +1,116 @@
+// Shows a change's plan, and applies exactly that plan when asked. Nothing else on the page writes.
+
+import * as api from "./api.js";
+import { closeButton, openDialog } from "./dialog.js";
+import { fill, h, refresh } from "./dom.js";
+import { diffView, planView, summaryOf } from "./plan.js";
+import { button, disclosure, emptyState, eventually, problemBox, toast } from "./widgets.js";
+
+/**
+ * A plan with its Apply button, for a dialog or a page to lay out.
+ * @param {Change} change
+ * @param {(outcome: Outcome) => void} onApplied
+ * @param {Plan} [planned] Where the caller has it already.
+ */
+export function approval(change, onApplied, planned) {
+  const body = h("div", { class: "body stack" });
+  const summary = h("div", { class: "summary" });
+  const apply = button("Apply", carryOut, { style: "primary" });
+  const takeOver = h("input", { type: "checkbox", change: () => replan() });
+  const offer = h("label", { class: "choice" }, takeOver, "Take over: settle the conflicts in favour of this change");
+  /** @type {Plan | undefined} */
+  let shown;
+  let latestAsking = 0;
+
+  /**
+   * @param {Plan | undefined} plan
+   * @param {Problem[]} problems
+   */
+  function show(plan, problems = []) {
+    shown = plan;
+    const hadFocus = document.activeElement === takeOver;
+    const hasConflicts = Boolean(plan?.conflicts.length);
+    const hasChanges = Boolean(plan?.changes.length);
+    const diffs = () => eventually(api.diff(change, takeOver.checked).then(fileDiffs));
+    fill(
+      body,
+      problemBox(problems),
+      ((hasConflicts && change.do !== "undo") || takeOver.checked) && offer,
+      plan && planView(plan),
+      plan && !hasChanges && !hasConflicts && emptyState("No changes", "Everything already matches."),
+      hasChanges && disclosure("more", "File diffs", diffs),
+    );
+    fill(summary, plan && summaryOf(plan));
+    apply.disabled = hasConflicts || !hasChanges;
+    apply.classList.toggle("danger", Boolean(plan?.summary.destroy));
+    if (hadFocus) takeOver.focus();
+  }
+
+  /** @param {Problem[]} problems */
+  async function replan(problems = []) {
+    const asking = ++latestAsking;
+    apply.disabled = true;
+    try {
+      const plan = await api.plan(change, takeOver.checked);
+      if (asking === latestAsking) show(plan, problems);
+    } catch (error) {
+      if (asking === latestAsking) show(undefined, api.problemsOf(error));
+    }
+  }
+
+  async function carryOut() {
+    if (!shown) return;
+    apply.disabled = true;
+    fill(apply, "Applying…");
+    try {
+      const outcome = await api.apply(change, takeOver.checked, shown);
+      announce(outcome);
+      onApplied(outcome);
+    } catch (error) {
+      await replan(api.problemsOf(error));
+      body.scrollTo(0, 0);
+    }
+    fill(apply, "Apply");
+  }
+
+  if (planned) show(planned);
+  else fill(body, h("p", { class: "quiet waiting" }, "Planning…"));
+  return { body, summary, apply, ready: planned ? Promise.resolve() : replan() };
+}
+
+/** @param {string} text */
+function fileDiffs(text) {
+  return text ? diffView(text.trimEnd().split("\n")) : h("p", { class: "quiet" }, "No file's text changes.");
+}
+
+/** @param {Outcome} outcome */
+function announce({ operation, done, skipped }) {
+  if (operation === null) return;
+  const words = skipped.length > 0 ? `Applied in part. Skipped: ${skipped.join("; ")}` : `Applied: ${done}.`;
+  const revert = button("Undo", () => undo(operation), { style: "plain", about: "the last change" });
+  toast(h("span", { class: skipped.length > 0 && "partial" }, words), revert);
+}
+
+/**
+ * Asks about a change in a dialog. `after` runs once it is applied, before the page is drawn again.
+ * @param {string} title
+ * @param {Change} change
+ * @param {{planned?: Plan, after?: () => unknown, dismissal?: string}} options
+ */
+export function review(title, change, { planned, after, dismissal = "Cancel" } = {}) {
+  const onApplied = () => {
+    dialog.close();
+    after?.();
+    refresh();
+  };
+  const { body, summary, apply, ready } = approval(change, onApplied, planned);
+  const dismiss = closeButton(dismissal, true);
+  const dialog = openDialog(title, [body, h("footer", {}, summary, dismiss, apply)], "wide");
+  // Enter applies, unless the plan destroys something.
+  ready.then(() => document.activeElement === dismiss && !apply.classList.contains("danger") && apply.focus());
+}
+
+/** @param {number} id */
+export function undo(id) {
+  review(`Undo operation ${id}`, { do: "undo", id });
+}

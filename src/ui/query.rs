@@ -1,0 +1,114 @@
+//! What the page reads.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Workspace;
+use super::routes::worded;
+use super::unmask::Masking;
+use crate::agent::Agent;
+use crate::error::{Error, Result};
+use crate::model::{Kind, Value};
+use crate::render;
+
+#[derive(Deserialize)]
+#[serde(tag = "about", rename_all = "kebab-case")]
+pub enum Query {
+    /// The agents and the home, which stay the same while the server runs.
+    Setup,
+    Library,
+    Item {
+        kind: Kind,
+        id: String,
+        agent: Option<String>,
+    },
+    SkillContents {
+        id: String,
+    },
+    /// The file and line at which a manifest declares something.
+    Declaration {
+        owner: String,
+        kind: Kind,
+        id: String,
+    },
+    Profiles,
+    Profile {
+        name: String,
+    },
+    Hooks {
+        profile: String,
+    },
+    /// The manifest that the command line chose, and those that were applied to this home.
+    Manifests,
+    History,
+    Operation {
+        id: u64,
+    },
+}
+
+impl Query {
+    pub fn answer(self, workspace: &Workspace) -> Result<Value> {
+        let library = &workspace.library;
+        match self {
+            Self::Setup => {
+                let agent =
+                    |agent: Agent| json!({"name": agent, "title": agent.title(), "hooks": agent.supports_hooks()});
+                Ok(json!({
+                    "agents": Agent::all().map(agent).collect::<Value>(),
+                    "home": library.home.path().to_string_lossy(),
+                    "version": env!("CARGO_PKG_VERSION"),
+                }))
+            }
+            Self::Library => workspace.visible(&workspace.items()?),
+            Self::Item { kind, id, agent } => workspace.visible(&workspace.stored(kind, &id, agent.as_deref())?.0),
+            Self::SkillContents { id } => workspace.visible(&library.skill_contents(&id)?),
+            Self::Declaration { owner, kind, id } => {
+                let place = library.declaration(&workspace.manifest_of(Some(&owner))?, kind, &id)?;
+                Ok(json!({"file": place.file.path.to_string_lossy(), "line": place.line()}))
+            }
+            Self::Profiles => to_value(&library.profiles()?),
+            Self::Profile { name } => to_value(&library.profile(&name)?),
+            Self::Hooks { profile } => {
+                let hooks = library.hooks(&profile)?;
+                Ok(if workspace.show_secrets { hooks } else { Masking::Guarded.apply(&hooks) })
+            }
+            Self::Manifests => manifests(workspace),
+            Self::History => {
+                let listed = library
+                    .history()?
+                    .into_iter()
+                    .map(|operation| json!({"done": render::plan::done(operation.summary), "operation": operation}));
+                workspace.visible(&listed.collect::<Value>())
+            }
+            // History is masked before it is stored.
+            Self::Operation { id } => Ok(worded(&library.operation(id)?.1)),
+        }
+    }
+}
+
+fn manifests(workspace: &Workspace) -> Result<Value> {
+    let chosen = match workspace.manifest.locate() {
+        Err(error) if workspace.manifest.path.is_some() => return Err(error),
+        found => found.ok(),
+    };
+    let real = chosen.as_ref().and_then(|path| path.canonicalize().ok());
+    let mut all = Vec::from_iter(chosen.map(|path| json!({"owner": null, "path": path.to_string_lossy()})));
+    for (key, row) in workspace.library.world()?.rows_of(Kind::Manifest) {
+        let path = row.text("path").unwrap_or_default();
+        match all.first_mut().filter(|_| real.as_deref() == Some(path.as_ref())) {
+            Some(chosen) => *chosen = json!({"owner": key.id, "path": path}),
+            None => all.push(json!({"owner": key.id, "path": path})),
+        }
+    }
+    Ok(all.into())
+}
+
+impl Workspace {
+    fn visible(&self, data: &impl Serialize) -> Result<Value> {
+        to_value(data).map(|value| if self.show_secrets { value } else { Masking::Credentials.apply(&value) })
+    }
+}
+
+fn to_value(data: &impl Serialize) -> Result<Value> {
+    serde_json::to_value(data).map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))
+}

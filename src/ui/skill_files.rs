@@ -1,0 +1,37 @@
+//! What is in a skill's folder.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::api::AgentBox;
+use crate::error::{Error, Result};
+use crate::{limits, source, text};
+
+#[derive(Serialize)]
+pub struct SkillContents {
+    /// Those that a profile is given, by path.
+    files: Vec<ListedFile>,
+    /// Its SKILL.md.
+    text: String,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ListedFile {
+    path: String,
+    executable: bool,
+}
+
+impl AgentBox {
+    pub(crate) fn skill_contents(&self, id: &str) -> Result<SkillContents> {
+        let folder = self.skill(id)?.directory.filter(|folder| Path::new(folder).is_absolute()).ok_or_else(|| {
+            Error::new(format!("the library doesn't know the folder of skill \"{id}\""))
+                .with_help("edit the skill, and give its folder")
+        })?;
+        let skill = source::read_skill(Path::new(&folder), &self.world()?.cache)?;
+        let text = text::read_typed(&skill.folder.join(source::SKILL_FILE), limits::INPUT_BYTES)?.unwrap_or_default();
+        let files = skill.files.into_iter().map(|(path, file)| ListedFile { path, executable: file.state.executable });
+        Ok(SkillContents { files: files.collect(), text, warnings: skill.warnings })
+    }
+}

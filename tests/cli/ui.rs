@@ -1,0 +1,1 @@
+//! The web page's server, called as the page calls it.
