@@ -1,0 +1,287 @@
+//! Puts a reference in the place of each literal credential, and drops those that can have none.
+
+pub mod spot;
+
+use std::ops::Range;
+
+use super::findings::{Destination, Findings, Found, Notes};
+use super::shell;
+use super::variables::{Holder, Variables};
+use crate::agent::Agent;
+use crate::model::value::dotted;
+use crate::model::{
+    KeyPath, Kind, Map, Metadata, Native, Piece, Remote, RemoteKind, Server, Template, Transport, Value,
+};
+use crate::secret;
+
+pub fn remove(findings: &mut Findings, variables: &mut Variables) {
+    let destination = findings.destination();
+    let Findings { servers, hooks, providers, targets, notes, .. } = findings;
+    for found in servers {
+        let (subject, owner) = (found.subject(Kind::McpServer), found.name.clone());
+        Clearer { variables, notes, subject, owner }.server(found, destination);
+    }
+    for found in hooks {
+        let mut clearer = Clearer { variables, notes, subject: found.subject(Kind::Hook), owner: found.name.clone() };
+        if let Some(command) = &mut found.item.command {
+            *command = clearer.without_defaults(command, "command");
+            let holder = clearer.holder("command");
+            *command = in_shell(command, spot::in_command(command), &holder, clearer.variables);
+        }
+        clearer.native(Kind::Hook, &mut found.item.native);
+    }
+    for found in providers {
+        let mut clearer =
+            Clearer { variables, notes, subject: found.subject(Kind::Provider), owner: found.name.clone() };
+        if let Some(url) = &mut found.item.base_url {
+            clearer.template(url, "base-url", None);
+        }
+        if let Some(key) = &mut found.item.api_key {
+            clearer.whole(key, "api-key", "api key", &|_| true);
+        }
+        clearer.native(Kind::Provider, &mut found.item.native);
+    }
+    for target in targets {
+        let mut clearer = Clearer { variables, notes, subject: target.origin.clone(), owner: target.name.clone() };
+        clearer.fields(target.agent, Kind::Settings, &mut target.settings);
+    }
+}
+
+/// Shell text with a variable in the place of each of `ranges`.
+pub fn in_shell(text: &str, ranges: Vec<Range<usize>>, holder: &Holder, variables: &mut Variables) -> String {
+    spliced(text, ranges, |before, value, after| {
+        shell::variable(before, &variables.name_for(value, holder, None, spot::label(None, before, after), &|_| true))
+    })
+}
+
+/// `replace` gets the text before each range, in it and after it.
+fn spliced(text: &str, ranges: Vec<Range<usize>>, mut replace: impl FnMut(&str, &str, &str) -> String) -> String {
+    let (mut result, mut done) = (String::new(), 0);
+    for Range { start, end } in ranges {
+        if let Some(between) = text.get(done..start) {
+            result.extend([between, &replace(&text[..start], &text[start..end], &text[end..])]);
+            done = end;
+        }
+    }
+    result + &text[done..]
+}
+
+/// Clears one item.
+struct Clearer<'a> {
+    variables: &'a mut Variables,
+    notes: &'a mut Notes,
+    subject: String,
+    owner: String,
+}
+
+/// The name that a value goes by.
+#[derive(Clone, Copy)]
+enum Named<'a> {
+    Variable(&'a str),
+    Other(&'a str),
+}
+
+impl<'a> Named<'a> {
+    fn text(self) -> &'a str {
+        let (Self::Variable(name) | Self::Other(name)) = self;
+        name
+    }
+}
+
+impl Clearer<'_> {
+    fn holder(&self, field: &str) -> Holder {
+        Holder { owner: self.owner.clone(), place: format!("{field} of {}", self.subject) }
+    }
+
+    fn variable_for(
+        &mut self,
+        [before, value, after]: [&str; 3],
+        field: &str,
+        name: Option<Named>,
+        suits: &dyn Fn(&str) -> bool,
+    ) -> String {
+        let own = match name {
+            Some(Named::Variable(name)) if before.is_empty() && after.is_empty() => Some(name),
+            _ => None,
+        };
+        let label = own.unwrap_or_else(|| spot::label(name.map(Named::text), before, after));
+        self.variables.name_for(value, &self.holder(field), own, label, suits)
+    }
+
+    fn server(&mut self, found: &mut Found<(Server, Metadata)>, destination: Destination) {
+        let (server, metadata) = &mut found.item;
+        match &mut server.transport {
+            Transport::Stdio(stdio) => {
+                for (name, value) in &mut stdio.env {
+                    self.template(value, &format!("env.{name}"), Some(Named::Variable(name)));
+                }
+                let mut flag = None;
+                for argument in &mut stdio.args {
+                    self.template(argument, "args", flag.as_deref().map(Named::Other));
+                    flag = argument.as_literal().and_then(secret::flag_name).map(str::to_owned);
+                }
+                self.template(&mut stdio.command, "command", None);
+            }
+            Transport::Remote(remote) => {
+                self.template(&mut remote.url, "url", None);
+                for (name, value) in &mut remote.headers {
+                    self.header(name, value, |value| {
+                        let (url, headers) = (Template::literal("https://example.com"), [(name.clone(), value)].into());
+                        let probe = Server::new(Transport::Remote(Remote { kind: RemoteKind::Http, url, headers }));
+                        found.agents.iter().all(|agent| destination.server(*agent, "probe", &probe).is_ok())
+                    });
+                }
+            }
+        }
+        self.native(Kind::McpServer, &mut server.native);
+        for text in [&mut metadata.description, &mut metadata.homepage, &mut metadata.docs].into_iter().flatten() {
+            *text = secret::mask(None, text).into_owned();
+        }
+    }
+
+    /// The variable stands for the whole value where an agent can't read one into part of this header.
+    fn header(&mut self, name: &str, value: &mut Template, fits: impl Fn(Template) -> bool) {
+        let (field, original) = (format!("headers.{name}"), value.clone());
+        let with = |variable: &str| replaced(&original, Some(name), |_| variable.into());
+        if original.as_literal().is_none() || fits(with("ANY")) {
+            self.template_suiting(value, &field, Some(Named::Other(name)), &|variable| fits(with(variable)));
+        } else if with("ANY") != original {
+            let suits = |variable: &str| fits([Piece::Env(variable.into())].into_iter().collect());
+            self.whole(value, &format!("all of {field}"), name, &suits);
+        }
+    }
+
+    fn whole(&mut self, template: &mut Template, field: &str, label: &str, suits: &dyn Fn(&str) -> bool) {
+        if let Some(value) = template.as_literal().filter(|value| !value.is_empty()) {
+            let name = self.variables.name_for(value, &self.holder(field), None, label, suits);
+            *template = [Piece::Env(name)].into_iter().collect();
+        }
+    }
+
+    fn template(&mut self, template: &mut Template, field: &str, name: Option<Named>) {
+        self.template_suiting(template, field, name, &|_| true);
+    }
+
+    fn template_suiting(
+        &mut self,
+        template: &mut Template,
+        field: &str,
+        name: Option<Named>,
+        suits: &dyn Fn(&str) -> bool,
+    ) {
+        *template = replaced(template, name.map(Named::text), |around| self.variable_for(around, field, name, suits));
+    }
+
+    fn without_defaults(&mut self, text: &str, field: &str) -> String {
+        let (names, ranges): (Vec<&str>, Vec<_>) = spot::in_defaults(text).into_iter().unzip();
+        for (name, range) in names.into_iter().zip(&ranges) {
+            self.variables.require(name, &text[range.start + 2..range.end], &self.holder(field).place);
+        }
+        spliced(text, ranges, |_, _, _| String::new())
+    }
+
+    fn native(&mut self, kind: Kind, native: &mut Native) {
+        for agent in Agent::all() {
+            native.get_mut(agent.name()).into_iter().for_each(|fields| self.fields(agent, kind, fields));
+        }
+        native.retain(|_, fields| !fields.is_empty());
+    }
+
+    /// Fields in the agent's own spelling, where only its own form of reference works, and not everywhere.
+    fn fields(&mut self, agent: Agent, kind: Kind, fields: &mut Map) {
+        let habits = agent.habits();
+        for (key, mut value) in fields.clone() {
+            let reads_variables = (habits.reference)(kind, &mut fields.clone(), &key, "ANY").is_some();
+            let is_inherited = kind != Kind::McpServer && habits.settings_variables == Some(&key);
+            let stays = self.walk(&mut value, &mut vec![key.clone()], Some(&key), &mut |clearer, text, path, name| {
+                let field = dotted(path);
+                *text = clearer.without_defaults(text, &field);
+                let ranges = spot::in_value(name, text);
+                if ranges.is_empty() {
+                    return true;
+                }
+                if reads_variables {
+                    let is_variable = path.len() == 2 && key.starts_with("env");
+                    let name = name.map(if is_variable { Named::Variable } else { Named::Other });
+                    *text = spliced(text, ranges, |before, value, after| {
+                        let variable = clearer.variable_for([before, value, after], &field, name, &|_| true);
+                        (habits.reference)(kind, fields, &key, &variable).unwrap_or_default()
+                    });
+                    return true;
+                }
+                let place = clearer.holder(&field).place;
+                if !name.is_some_and(|name| is_inherited && clearer.variables.require(name, text, &place)) {
+                    clearer.notes.leave_out(
+                        place,
+                        format_args!("it holds a credential, and {} reads no variable there", agent.title()),
+                    );
+                }
+                false
+            });
+            drop(if stays { fields.insert(key, value) } else { fields.shift_remove(&key) });
+        }
+    }
+
+    /// Tells whether the value stays. `visit` gets each text with its path and name, and tells whether that stays.
+    fn walk(&mut self, value: &mut Value, path: &mut KeyPath, name: Option<&str>, visit: &mut Visit<Self>) -> bool {
+        let was_empty = crate::model::value::is_empty_container(value);
+        match value {
+            Value::String(text) => return visit(self, text, path, name),
+            Value::Array(items) => {
+                let mut flag = None;
+                items.retain_mut(|item| {
+                    let stays = self.walk(item, path, flag.as_deref(), visit);
+                    flag = item.as_str().and_then(secret::flag_name).map(str::to_owned);
+                    stays
+                });
+            }
+            Value::Object(map) => map.retain(|key, item| {
+                if secret::holds_token(key) {
+                    self.notes.leave_out(
+                        format_args!("a key below {}", self.holder(&dotted(path)).place),
+                        "it holds a credential",
+                    );
+                    return false;
+                }
+                path.push(key.clone());
+                let stays = self.walk(item, path, Some(key), visit);
+                path.pop();
+                stays
+            }),
+            _ => {}
+        }
+        was_empty || !crate::model::value::is_empty_container(value)
+    }
+}
+
+type Visit<'v, C> = dyn FnMut(&mut C, &mut String, &[String], Option<&str>) -> bool + 'v;
+
+/// `template` with each credential as the variable that `variable` names, given the text before, in and after it.
+fn replaced(template: &Template, name: Option<&str>, mut variable: impl FnMut([&str; 3]) -> String) -> Template {
+    let spell = |piece: &Piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Env(name) => format!("${{{name}}}"),
+    };
+    let text: String = template.pieces().iter().map(spell).collect();
+    let defaults = spot::in_defaults(&text).into_iter().map(|(_, range)| range.start + 2..range.end);
+    let mut ranges: Vec<_> = spot::in_value(name, &text).into_iter().chain(defaults).collect();
+    ranges.sort_by_key(|range| range.start);
+    let (mut result, mut done) = (Template::default(), 0);
+    for piece in template.pieces() {
+        let end = done + spell(piece).len();
+        if matches!(piece, Piece::Text(_)) {
+            for range in &ranges {
+                if range.start >= done && range.end <= end {
+                    result.push(Piece::Text(text[done..range.start].into()));
+                    result.push(Piece::Env(variable([&text[..range.start], &text[range.clone()], &text[range.end..]])));
+                    done = range.end;
+                }
+            }
+            result.push(Piece::Text(text[done..end].into()));
+        } else {
+            result.push(piece.clone());
+        }
+        done = end;
+    }
+    result
+}

@@ -1,0 +1,75 @@
+//! Where in a text the credentials are. A miss would be committed, and a false hit would break what it stands in.
+
+use std::ops::Range;
+
+use crate::import::{names, shell};
+use crate::model::Template;
+use crate::secret;
+
+/// Long, and letters mixed with digits.
+fn looks_generated(text: &str) -> bool {
+    let changes =
+        text.as_bytes().windows(2).filter(|pair| matches!(pair, [a, b] if a.is_ascii_digit() != b.is_ascii_digit()));
+    text.len() >= 16 && changes.count() >= 4 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-+/=.:".contains(c))
+}
+
+/// In a value for a program. `name` is its variable, header, flag or key.
+pub fn in_value(name: Option<&str>, text: &str) -> Vec<Range<usize>> {
+    let found = secret::find(name, text);
+    // The telling word isn't always the last, as in `API_KEY_PROD`.
+    let is_telling = name.is_some_and(|name| names::words(name).iter().any(|word| secret::is_secret_name(word)));
+    let is_whole = found.is_empty()
+        && is_telling
+        && looks_generated(text)
+        && !text.starts_with(['/', '.'])
+        && !text.contains("://");
+    if is_whole { std::iter::once(0..text.len()).collect() } else { found }
+}
+
+/// In a command, where a guard's patterns look much like what they guard against.
+pub fn in_command(command: &str) -> Vec<Range<usize>> {
+    let mut found = secret::find(None, command);
+    found.retain(|range| {
+        let (before, value) = (&command[..range.start], &command[range.clone()]);
+        let is_expanded = value.contains('$') && !shell::is_single_quoted(before);
+        !is_bare_marker(value) && !is_expanded && !value.contains(['|', '*', '[', '^'])
+    });
+    found
+}
+
+/// In a program's source or its data, where names such as `token` mostly hold code.
+pub fn in_file(text: &str) -> Vec<Range<usize>> {
+    let mut found = secret::find(None, text);
+    found.retain(|range| {
+        let value = &text[range.clone()];
+        !is_bare_marker(value)
+            && (secret::holds_token(value) || looks_generated(value) || text[range.end..].starts_with('@'))
+    });
+    found
+}
+
+fn is_bare_marker(value: &str) -> bool {
+    value.starts_with("-----BEGIN") && !value.contains("-----END")
+}
+
+/// Each `:-default` of a `${NAME:-default}` that is a credential, with the name.
+pub fn in_defaults(text: &str) -> Vec<(&str, Range<usize>)> {
+    let defaults = text.match_indices("${").filter_map(|(at, _)| {
+        let (name, default) = text[at + 2..].split_once('}')?.0.split_once(":-")?;
+        let start = at + 2 + name.len();
+        (Template::is_variable_name(name) && !in_value(Some(name), default).is_empty())
+            .then_some((name, start..start + 2 + default.len()))
+    });
+    defaults.collect()
+}
+
+/// What sort of credential follows `before`, in a value called `name`.
+pub fn label<'a>(name: Option<&'a str>, before: &'a str, after: &str) -> &'a str {
+    let mut earlier =
+        before.rsplit(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-')).filter(|word| !word.is_empty());
+    match earlier.next().or(name).filter(|word| names::words(word).iter().any(|word| secret::is_secret_name(word))) {
+        _ if after.starts_with('@') && before.ends_with(':') => "password",
+        Some(word) if !["authorization", "bearer"].contains(&word.to_ascii_lowercase().as_str()) => word,
+        _ => "token",
+    }
+}

@@ -1,0 +1,113 @@
+//! Ids that a person might have chosen.
+
+use std::collections::HashSet;
+
+use super::findings::Found;
+use crate::model::{Hook, Id};
+
+const SCRIPT_ENDINGS: &[&str] =
+    &["sh", "bash", "zsh", "fish", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1", "lua", "jq", "awk"];
+
+pub fn is_script_name(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(stem, ending)| !stem.is_empty() && SCRIPT_ENDINGS.contains(&ending))
+}
+
+/// `text` as an id, with room for a suffix. `otherwise` stands in where nothing of it is left.
+pub fn slug(text: &str, otherwise: &str) -> String {
+    const LONGEST: usize = 48;
+    if Id::new(text).is_ok() && text.len() <= LONGEST {
+        return text.into();
+    }
+    let words =
+        text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '_')).filter(|word| !word.is_empty());
+    let joined: String = words.collect::<Vec<_>>().join("-").to_ascii_lowercase().chars().take(LONGEST).collect();
+    let trimmed = joined.trim_matches(|c: char| !c.is_ascii_alphanumeric());
+    if trimmed.is_empty() { otherwise.into() } else { trimmed.into() }
+}
+
+/// `wish`, or else `wish-2` and so on.
+pub fn first_free(wish: &str, is_free: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..u32::MAX).map(|number| format!("{wish}-{number}"));
+    std::iter::once(wish.to_owned()).chain(numbered).find(|name| is_free(name)).unwrap_or_default()
+}
+
+/// `PreToolUse`, `apiKey` and `X-Api-Key` as lower-case words.
+pub fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && spaced.ends_with(|last: char| last.is_ascii_lowercase()) {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_ascii_alphanumeric() { c } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_ascii_lowercase).collect()
+}
+
+/// An id for each item: its name where that is free and valid. `qualifier` tells a namesake apart.
+pub fn ids<T>(items: &[Found<T>], otherwise: &str, qualifier: impl Fn(&Found<T>) -> Option<String>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let exact: Vec<bool> =
+        items.iter().map(|found| Id::new(&found.name).is_ok() && taken.insert(found.name.to_lowercase())).collect();
+    let id = |(found, is_exact): (&Found<T>, bool)| {
+        if is_exact {
+            return found.name.clone();
+        }
+        let is_free = |id: &str| !taken.contains(&id.to_lowercase());
+        let plain = slug(&found.name, otherwise);
+        let qualified = qualifier(found).filter(|word| !is_free(&plain) && !plain.contains(word));
+        let id =
+            first_free(&qualified.map_or(plain.clone(), |word| slug(&format!("{plain}-{word}"), otherwise)), is_free);
+        taken.insert(id.to_lowercase());
+        id
+    };
+    items.iter().zip(exact).map(id).collect()
+}
+
+pub fn by_agent<T>(found: &Found<T>) -> Option<String> {
+    found.agents.first().map(ToString::to_string)
+}
+
+pub fn by_event(found: &Found<Hook>) -> Option<String> {
+    Some(words(&found.item.event).join("-"))
+}
+
+/// After the script that it runs, or else its event and program.
+pub fn of_hook(hook: &Hook) -> String {
+    const FILLERS: &[&str] = &["sh", "bash", "zsh", "env", "exec", "command", "if", "test", "cd", "npx", "bunx", "uvx"];
+    let command = crate::secret::mask(None, hook.command.as_deref().unwrap_or_default());
+    let pieces = || command.split(|c: char| c.is_whitespace() || matches!(c, ';' | '|' | '&' | '(' | ')'));
+    let file = |piece: &str| piece.trim_matches(['"', '\'']).rsplit('/').next().unwrap_or_default().to_owned();
+    if let Some(script) = pieces().map(file).find(|name| is_script_name(name) && !name.contains(['*', '$'])) {
+        return slug(script.rsplit_once('.').map_or(&script, |(stem, _)| stem), "hook");
+    }
+    let mut programs = pieces().filter(|piece| !piece.contains('=')).map(file);
+    let program = programs.find(|name| Id::new(name).is_ok() && !FILLERS.contains(&name.as_str()));
+    slug(&words(&hook.event).into_iter().chain(program).collect::<Vec<_>>().join("-"), "hook")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_name_gives_a_valid_id() {
+        for (name, id) in [("GitHub", "GitHub"), ("@scope/My Server", "scope-my-server"), ("文件", "x"), ("../a", "a")]
+        {
+            assert_eq!(slug(name, "x"), id);
+        }
+        assert!(Id::new(slug(&"long ".repeat(40), "x")).is_ok());
+    }
+
+    #[test]
+    fn a_hook_is_named_after_what_it_runs() {
+        for (command, id) in [
+            ("python3 \"$HOME/.claude/hooks/no-force.py\" --strict", "no-force"),
+            ("PATH=/opt/bin:/bin command -v ruff && ruff check *.py", "pre-tool-use-ruff"),
+        ] {
+            assert_eq!(
+                of_hook(&Hook { event: "PreToolUse".into(), command: Some(command.into()), ..Hook::default() }),
+                id
+            );
+        }
+    }
+}
