@@ -46,7 +46,9 @@ export function textField(name, label, stored, options = {}) {
  */
 export function choiceField(name, label, type, choices, ticked) {
   const [group, errorsId] = [freshId(), freshId()];
-  const inputs = choices.map(({ name }) => h("input", { type, name: group, value: name, checked: ticked.includes(name) }));
+  const inputs = choices.map(({ name }) =>
+    h("input", { type, name: group, value: name, checked: ticked.includes(name) }),
+  );
   const labels = choices.map(({ title }, index) => h("label", { class: "choice" }, inputs[index], title));
   const errors = h("div", { id: errorsId, class: "errors" });
   const content = [h("legend", {}, label), h("div", { class: "choices" }, labels), errors];

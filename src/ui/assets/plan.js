@@ -17,7 +17,11 @@ export function planView(plan) {
     sections.set(heading, section);
     section.append(changeView(change, plan.changes.length <= MOST_UNFOLDED));
   }
-  return [notices(plan.conflicts, "Conflict", "bad"), notices(plan.warnings, "Warning", "caution"), ...sections.values()];
+  return [
+    notices(plan.conflicts, "Conflict", "bad"),
+    notices(plan.warnings, "Warning", "caution"),
+    ...sections.values(),
+  ];
 }
 
 /** @param {Planned} change */

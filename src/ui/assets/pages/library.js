@@ -52,7 +52,10 @@ function itemRow(setup, item, namesakes) {
   const isPending = declared && [...declared].sort().join() !== [...agents].sort().join();
   const pending = isPending && h("a", { href: address("plan", owners[0] ?? "") }, badge("not applied yet", "caution"));
   const tags = item.tags.map((tag) => badge(tag));
-  const actions = [button("Edit", edit, { style: "plain", about: id }), button("Delete", remove, { style: "plain", about: id })];
+  const actions = [
+    button("Edit", edit, { style: "plain", about: id }),
+    button("Delete", remove, { style: "plain", about: id }),
+  ];
   return h(
     "tr",
     {},
@@ -72,7 +75,8 @@ function agentBox({ kind, id, agents, owners, declared }, agent, namesakes) {
   const checked = (declared ?? agents).includes(agent.name);
   const disabled = !checked && namesakes.some((other) => other.agents.includes(agent.name));
   const [owner] = owners;
-  const followUp = () => owner && review(`Apply the manifest ${owner}`, { do: "manifest", owner }, { dismissal: "Later" });
+  const followUp = () =>
+    owner && review(`Apply the manifest ${owner}`, { do: "manifest", owner }, { dismissal: "Later" });
   /** @param {Event} event */
   const click = (event) => {
     event.preventDefault();
@@ -80,6 +84,13 @@ function agentBox({ kind, id, agents, owners, declared }, agent, namesakes) {
     review(`${checked ? "Disable" : "Enable"} ${id} for ${agent.title}`, change, { after: followUp });
   };
   const name = `${id} for ${agent.title}`;
-  const box = h("input", { type: "checkbox", checked, disabled, "aria-label": name, "data-key": !disabled && name, click });
+  const box = h("input", {
+    type: "checkbox",
+    checked,
+    disabled,
+    "aria-label": name,
+    "data-key": !disabled && name,
+    click,
+  });
   return h("label", { title: disabled ? `${agent.title} has its own "${id}"` : name }, box);
 }

@@ -5,7 +5,17 @@ import { address, h } from "../dom.js";
 import { itemLink, showDeclaration } from "../items/details.js";
 import { itemCell, searchText, wordingOf } from "../items/kinds.js";
 import { review } from "../review.js";
-import { badge, button, emptyState, ownerBadges, pageHeading, problemBox, searchable, table, tabs } from "../widgets.js";
+import {
+  badge,
+  button,
+  emptyState,
+  ownerBadges,
+  pageHeading,
+  problemBox,
+  searchable,
+  table,
+  tabs,
+} from "../widgets.js";
 import { hooksTab } from "./hooks.js";
 import { agentOf, stateBadge } from "./profiles.js";
 
@@ -26,7 +36,13 @@ export async function profilePage(setup, [name = "", asked]) {
   const links = supported.map(({ kind, title }) => {
     const placed = profile.items.filter((item) => item.kind === kind);
     const hasDrift = placed.some((item) => item.drifted);
-    return { title, href: address("profiles", name, kind), isCurrent: kind === current, count: placed.length, hasDrift };
+    return {
+      title,
+      href: address("profiles", name, kind),
+      isCurrent: kind === current,
+      count: placed.length,
+      hasDrift,
+    };
   });
   const remove = button("Delete profile", () => deleteProfile(profile));
   const facts = [
@@ -89,7 +105,11 @@ function itemsTab(profile, agent, asked, library) {
     return emptyState(`No ${many} for ${agent.title}`, `Tick ${agent.title} in the library, and come back.`, link);
   }
   const rows = entries.map(({ row }) => row);
-  return searchable(many, table(["Name", ["In this profile", "state"], ["Actions", "row-actions wide"]], rows), entries);
+  return searchable(
+    many,
+    table(["Name", ["In this profile", "state"], ["Actions", "row-actions wide"]], rows),
+    entries,
+  );
 }
 
 /**
@@ -126,7 +146,10 @@ function placedRow(profile, placed, item, isEnabled) {
   const actions =
     owners.length > 0
       ? button("Remove", explain, { style: "plain", about: id })
-      : [isEnabled && actionButton("Apply again", "apply", profile, placed), actionButton("Remove", "remove", profile, placed)];
+      : [
+          isEnabled && actionButton("Apply again", "apply", profile, placed),
+          actionButton("Remove", "remove", profile, placed),
+        ];
   const badges = [ownerBadges(owners), item && !isEnabled && badge("no longer enabled", "caution")];
   const bare = h("th", { scope: "row" }, h("div", { class: "title" }, h("strong", {}, id), badges));
   return h(
