@@ -177,6 +177,9 @@ fn warn_of_event(draft: &mut Draft, rules: &HookRules, event: &str) -> Result<()
 fn add(draft: &mut Draft, rules: &HookRules, spot: &Spot, event: &str, handler: Handler) -> Result<()> {
     let title = draft.facts.title;
     check_handler(title, rules, &handler.fields)?;
+    if handler.fields.get("url").and_then(Value::as_str).is_some_and(|url| !url.contains("://")) {
+        return Err(Error::new(format!("{title} needs `url` to be a whole URL")).with_help("start it with https://"));
+    }
     rules::check(title, &handler.fields, rules.fields)?;
     rules::check(title, handler.group.as_ref().unwrap_or(&handler.fields), GROUP_RULES)?;
     if !handler.matcher().is_empty() && rules.matched_events.is_some_and(|events| !events.contains(&event)) {

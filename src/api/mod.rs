@@ -1,5 +1,6 @@
 //! The operations that the command line, the web page and other programs share.
 
+mod hooks;
 mod library;
 mod profiles;
 mod read;

@@ -4,19 +4,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Request;
-use super::library::associated_key;
+use super::library::{is_enabled, key_for};
 use crate::agent::Agent;
 use crate::engine::place::Placer;
 use crate::engine::{Folder, Profile, World};
 use crate::error::{Error, Result};
-use crate::model::{Id, Kind, Part, Row, RowKey, Value};
-use crate::plan::{DIRECTORY, Intent, Notice, Role, Scope, Site, SiteIntent, WantedRow};
-use crate::receipt::{Locator, Owner};
+use crate::model::{Id, Kind, Row, RowKey, Value};
+use crate::plan::{DIRECTORY, Intent, Notice, Role, Scope, Site, SiteIntent, WantedRow, wanted_units};
+use crate::receipt::{Claim, Locator, Owner, Receipt};
 use crate::source;
-use crate::store::items::{self, Fields};
+use crate::store::items;
 
 /// An intent about one profile, with what `fill` places in it.
-fn visit(profile: &Profile, scope: Scope, fill: impl FnOnce(&mut Placer) -> Result<()>) -> Result<Intent> {
+pub(super) fn visit(profile: &Profile, scope: Scope, fill: impl FnOnce(&mut Placer) -> Result<()>) -> Result<Intent> {
     let (mut site, mut intent) =
         (SiteIntent::new(profile.site(), Role::Visits, scope), Intent::new(Owner::CommandLine));
     fill(&mut Placer::new(&mut site, &mut intent.warnings, profile.agent, &Folder::new(&profile.folder))?)?;
@@ -24,18 +24,60 @@ fn visit(profile: &Profile, scope: Scope, fill: impl FnOnce(&mut Placer) -> Resu
     Ok(intent)
 }
 
-fn enabled_row<'w>(world: &'w World, kind: Kind, id: &str, agent: Agent) -> Result<&'w Row> {
-    let row = world.row(&associated_key(kind, id)?)?;
-    if row.texts("agents").iter().any(|name| name == agent.name()) {
-        return Ok(row);
-    }
-    Err(Error::new(format!("{kind} \"{id}\" is not enabled for {agent}"))
-        .with_help(format!("run `agent-box {kind} agents {id} --enable {agent}`")))
+fn is_about(claim: &Claim, key: &RowKey) -> bool {
+    claim.kind == key.kind && claim.id == key.id
 }
 
-fn place_server(world: &World, profile: &Profile, id: &str, placer: &mut Placer) -> Result<()> {
+/// Whether this row has been written into the profile.
+pub(super) fn holds(profile: &Profile, receipt: &Receipt, key: &RowKey) -> bool {
+    (key.agent.is_empty() || key.agent == profile.agent.name()) && receipt.claims().any(|claim| is_about(claim, key))
+}
+
+/// Whether applying `row` would write what the receipt says was last written. A row that can't be applied isn't.
+pub(super) fn is_current(world: &World, profile: &Profile, key: &RowKey, row: &Row) -> bool {
+    let compare = || -> Option<bool> {
+        let (receipt, intent) = (world.receipt(&profile.site()).ok()?, placing(world, profile, key, row).ok()?);
+        let wanted = wanted_units(intent.sites.first()?).ok()?;
+        let written = receipt.units.iter().filter(|(_, record)| record.claims.iter().any(|it| is_about(it, key)));
+        let agrees = written.clone().all(|(unit, record)| {
+            let wanted = wanted.get(unit).map(|wanted| wanted.body.record());
+            wanted.is_some_and(|wanted| wanted.fields == record.fields && wanted.files == record.files)
+        });
+        Some(agrees && written.count() == wanted.len())
+    };
+    compare().unwrap_or(false)
+}
+
+/// The intent that writes `row` into a profile.
+fn placing(world: &World, profile: &Profile, key: &RowKey, row: &Row) -> Result<Intent> {
+    let (kind, id) = (key.kind, key.id.as_str());
+    match kind {
+        Kind::Provider => {
+            let config = row.fields.get("settings_config").unwrap_or(&Value::Null);
+            let (provider, rest) =
+                items::parse_provider(config).map_err(|error| error.about(format!("{kind} \"{id}\"")))?;
+            visit(profile, Scope::Sole(kind), |placer| {
+                let encoded = profile.agent.encode_provider(&placer.layout, id, &provider).map(|mut encoded| {
+                    encoded
+                        .warnings
+                        .extend(rest.keys().map(|key| format!("`{key}` isn't written, and stays in the library")));
+                    encoded
+                });
+                placer.encoded(kind, id, encoded, None)
+            })
+        }
+        Kind::Instructions => visit(profile, Scope::Sole(kind), |placer| {
+            placer.instruction_file(id, row.text("content").unwrap_or_default().to_owned(), None);
+            Ok(())
+        }),
+        Kind::Skill => visit(profile, Scope::Item(kind, id.into()), |placer| place_skill(world, id, row, placer)),
+        _ => visit(profile, Scope::Item(kind, id.into()), |placer| place_server(world, profile, id, row, placer)),
+    }
+}
+
+fn place_server(world: &World, profile: &Profile, id: &str, row: &Row, placer: &mut Placer) -> Result<()> {
     let blame = |error| placer.blame(error, Kind::McpServer, id, None);
-    let server = items::server_of(enabled_row(world, Kind::McpServer, id, profile.agent)?).map_err(blame)?;
+    let server = items::server_of(row).map_err(blame)?;
     let receipt = world.receipt(&profile.site())?;
     let entries = receipt.units.keys().filter(|key| matches!(key.locator, Locator::Entry(_)));
     let name = server.installed_name(id);
@@ -49,11 +91,8 @@ fn place_server(world: &World, profile: &Profile, id: &str, placer: &mut Placer)
     placer.server(id, &server, None)
 }
 
-fn place_skill(world: &World, profile: &Profile, id: &str, placer: &mut Placer) -> Result<()> {
-    let folder = enabled_row(world, Kind::Skill, id, profile.agent)?
-        .text(DIRECTORY)
-        .map(Path::new)
-        .filter(|folder| folder.is_absolute());
+fn place_skill(world: &World, id: &str, row: &Row, placer: &mut Placer) -> Result<()> {
+    let folder = row.text(DIRECTORY).map(Path::new).filter(|folder| folder.is_absolute());
     let folder = folder.ok_or_else(|| {
         Error::new(format!("the library doesn't know the folder of skill \"{id}\""))
             .with_help(format!("run `agent-box skill upsert {id} --directory FOLDER`"))
@@ -106,24 +145,13 @@ impl Request {
         let (name, id) = (profile.to_owned(), id.to_owned());
         Self::new(format!("{kind} apply {name} {id}"), move |world| {
             let profile = world.home.profile(&name)?;
-            let own_row = || world.row(&RowKey::for_agent(kind, &id, profile.agent.name()));
-            match kind {
-                Kind::Provider => visit(&profile, Scope::Sole(kind), |placer| {
-                    let (provider, _) =
-                        items::parse_provider(own_row()?.fields.get("settings_config").unwrap_or(&Value::Null))?;
-                    placer.encoded(kind, &id, profile.agent.encode_provider(&placer.layout, &id, &provider), None)
-                }),
-                Kind::Instructions => visit(&profile, Scope::Sole(kind), |placer| {
-                    placer.instruction_file(&id, own_row()?.text("content").unwrap_or_default().to_owned(), None);
-                    Ok(())
-                }),
-                Kind::Skill => {
-                    visit(&profile, Scope::Item(kind, id.clone()), |placer| place_skill(world, &profile, &id, placer))
-                }
-                _ => {
-                    visit(&profile, Scope::Item(kind, id.clone()), |placer| place_server(world, &profile, &id, placer))
-                }
+            let (key, agent) = (key_for(kind, &id, profile.agent)?, profile.agent);
+            let row = world.row(&key)?;
+            if !is_enabled(&key, row, agent) {
+                return Err(Error::new(format!("{kind} \"{id}\" is not enabled for {agent}"))
+                    .with_help(format!("run `agent-box {kind} agents {id} --enable {agent}`")));
             }
+            placing(world, &profile, &key, row)
         })
     }
 
@@ -132,50 +160,14 @@ impl Request {
         let (name, id) = (profile.to_owned(), id.to_owned());
         Self::new(format!("{kind} remove {name} {id}"), move |world| {
             let profile = world.home.profile(&name)?;
-            let mut intent = Intent::new(Owner::CommandLine);
-            if !world.receipt(&profile.site())?.claims().any(|claim| claim.kind == kind && claim.id == id) {
-                world.row(
-                    &associated_key(kind, &id).unwrap_or_else(|_| RowKey::for_agent(kind, &id, profile.agent.name())),
-                )?;
+            let (key, mut intent) = (key_for(kind, &id, profile.agent)?, Intent::new(Owner::CommandLine));
+            if !holds(&profile, &*world.receipt(&profile.site())?, &key) {
+                world.row(&key)?;
                 let message = "agent-box didn't put it in this profile, and removes only what it put there";
                 intent.warnings.push(Notice::new(format!("profile.{name}.{kind}.{id}"), message));
             }
             intent.sites.push(SiteIntent::new(profile.site(), Role::Visits, Scope::Item(kind, id.clone())));
             Ok(intent)
         })
-    }
-
-    /// Replaces a profile's hooks, except those that a manifest owns. `events` maps each event to the agent's own list.
-    pub fn upsert_hooks(profile: &str, events: &Value) -> Result<Self> {
-        // A settings file's `{"hooks": {…}}` is as likely to be pasted as the map itself.
-        let events = Fields::new(events.get("hooks").filter(|inner| inner.is_object()).unwrap_or(events), "")?.rest();
-        let name = profile.to_owned();
-        Ok(Self::new(format!("hooks upsert {name}"), move |world| {
-            let profile = world.home.profile(&name)?;
-            let receipt = world.receipt(&profile.site())?;
-            let mut warnings = Vec::new();
-            let mut intent = visit(&profile, Scope::Kind(Kind::Hook), |placer| {
-                let encoded = profile.agent.encode_event_map(&placer.layout, &events)?;
-                warnings = encoded.warnings;
-                for part in encoded.parts {
-                    let Part::Handler { path, handler, .. } = &part else { continue };
-                    let event = path.last().map_or("", String::as_str);
-                    // What `hooks show` printed may be piped back, and a manifest's hooks in it stay the manifest's.
-                    let is_declared = receipt.units.iter().any(|(key, record)| {
-                        matches!(key.locator, Locator::Handler { identity, .. } if identity == handler.identity(event))
-                            && record.claims.iter().all(|claim| claim.owner != Owner::CommandLine)
-                            && record.fields == crate::receipt::hashes(&handler.fields)
-                    });
-                    if !is_declared {
-                        let encoded = crate::agent::Encoded { warnings: Vec::new(), parts: vec![part.clone()] };
-                        placer.encoded(Kind::Hook, &handler.label(event), Ok(encoded), None)?;
-                    }
-                }
-                Ok(())
-            })?;
-            intent.warnings.extend(warnings.into_iter().map(|message| Notice::new(format!("profile.{name}"), message)));
-            intent.sites.iter_mut().for_each(|site| site.sweeps.push(Kind::Hook));
-            Ok(intent)
-        }))
     }
 }

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::AgentBox;
-use crate::agent::{Agent, Scope};
-use crate::engine::{self, Folder, Profile, World};
+use super::library::{associated_key, is_enabled};
+use crate::agent::Agent;
+use crate::engine::{self, Profile, World};
 use crate::error::Result;
-use crate::model::{Kind, Map, Row, RowKey, Value};
+use crate::model::{Kind, Row, RowKey, Value};
 use crate::plan::DIRECTORY;
 
 /// A server in the library.
@@ -234,10 +235,8 @@ fn profile(world: &World, profile: &Profile) -> Result<ProfileInfo> {
 
 impl AgentBox {
     fn list<T>(&self, kind: Kind, agent: Option<&str>, info: fn(&RowKey, &Row) -> T) -> Result<Vec<T>> {
-        let agent = agent.map(Agent::find).transpose()?.map(Agent::name);
-        let serves = |key: &RowKey, row: &Row| {
-            agent.is_none_or(|agent| key.agent == agent || row.texts("agents").iter().any(|name| name == agent))
-        };
+        let agent = agent.map(Agent::find).transpose()?;
+        let serves = |key: &RowKey, row: &Row| agent.is_none_or(|agent| is_enabled(key, row, agent));
         Ok(self.world()?.rows_of(kind).filter(|(key, row)| serves(key, row)).map(|(key, row)| info(key, row)).collect())
     }
 
@@ -267,7 +266,7 @@ impl AgentBox {
 
     /// The agents that a server or a skill is enabled for.
     pub fn agents(&self, kind: Kind, id: &str) -> Result<Vec<String>> {
-        self.get(&super::library::associated_key(kind, id)?, |_, row| row.texts("agents"))
+        self.get(&associated_key(kind, id)?, |_, row| row.texts("agents"))
     }
 
     /// Every provider, or those for `agent`.
@@ -301,24 +300,5 @@ impl AgentBox {
     /// One profile.
     pub fn profile(&self, name: &str) -> Result<ProfileInfo> {
         profile(&self.world()?, &self.home.profile(name)?)
-    }
-
-    /// Every hook that a profile's agent reads, whoever wrote it, as a map from event to the agent's own list.
-    pub fn hooks(&self, profile: &str) -> Result<Value> {
-        let profile = self.home.profile(profile)?;
-        let folder = Folder::new(&profile.folder);
-        let layout = profile.agent.layout(Scope::Profile, &folder)?;
-        let mut events = Map::new();
-        for (spot, _) in layout.hooks.iter().chain(&layout.other_hooks) {
-            for (event, list) in folder.map_at(spot)? {
-                if let (Value::Array(list), Value::Array(all)) =
-                    (&list, events.entry(event).or_insert(Value::Array(Vec::new())))
-                {
-                    all.extend_from_slice(list);
-                }
-            }
-        }
-        events.retain(|_, list| !crate::model::value::is_empty_container(list));
-        Ok(events.into())
     }
 }

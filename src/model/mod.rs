@@ -13,7 +13,7 @@ pub mod value;
 pub use hash::Hash;
 pub use id::{Id, Kind};
 pub use item::{Hook, Metadata, Native, Provider, Remote, RemoteKind, Server, Stdio, Transport};
-pub use part::{ConfigFile, Handler, HandlerIndex, HookShape, Part, Syntax, handlers};
+pub use part::{ConfigFile, Handler, HandlerIndex, HookShape, Part, Syntax, handlers, retain_handlers};
 pub use place::{Place, SourceFile, Spans};
 pub use row::{Row, RowChange, RowKey, Rows};
 pub use skill::{FileState, Frontmatter, Repo, Skill, SkillFile};

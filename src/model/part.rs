@@ -110,3 +110,21 @@ pub fn handlers(list: &[Value], shape: HookShape) -> Vec<(HandlerIndex, Handler)
     }
     found
 }
+
+/// An event's list with only the handlers that `keep` accepts. Emptied groups go, as do items of another shape.
+pub fn retain_handlers(
+    list: &[Value],
+    shape: HookShape,
+    mut keep: impl FnMut(HandlerIndex, &Handler) -> bool,
+) -> Vec<Value> {
+    let mut kept = handlers(list, shape);
+    kept.retain(|(index, handler)| keep(*index, handler));
+    let item = |members: &[(HandlerIndex, Handler)]| {
+        let mut item = list.get(members.first()?.0.0)?.as_object()?.clone();
+        if shape == HookShape::Grouped {
+            item.insert("hooks".into(), members.iter().map(|(_, handler)| handler.fields.clone()).collect());
+        }
+        Some(item.into())
+    };
+    kept.chunk_by(|(a, _), (b, _)| a.0 == b.0).filter_map(item).collect()
+}

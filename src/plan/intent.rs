@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::report::{Change, Notice};
 use super::step::Step;
 use crate::agent::{Agent, Layout, Spot};
-use crate::model::{Id, Kind, Part, Place, Row, RowKey, Skill};
+use crate::model::{Id, Kind, Map, Part, Place, Row, RowKey, Skill};
 use crate::receipt::{self, Owner};
 
 pub const PROFILES_FOLDER: &str = "profiles";
@@ -106,12 +106,23 @@ pub struct SiteIntent {
     pub scope: Scope,
     /// The kinds of which whatever nobody owns goes.
     pub sweeps: Vec<Kind>,
+    /// The hooks exactly as they are to stand, after those of other owners.
+    pub events: Option<Map>,
     pub place: Option<Place>,
 }
 
 impl SiteIntent {
     pub fn new(site: Site, role: Role, scope: Scope) -> Self {
-        Self { site, role, layouts: Vec::new(), items: Vec::new(), scope, sweeps: Vec::new(), place: None }
+        Self {
+            site,
+            role,
+            layouts: Vec::new(),
+            items: Vec::new(),
+            scope,
+            sweeps: Vec::new(),
+            events: None,
+            place: None,
+        }
     }
 }
 

@@ -53,6 +53,9 @@ impl Display for Receipt {
         writeln!(f, "# What agent-box owns here. It holds hashes, and no values.\nformat {VERSION}")?;
         self.agent.iter().try_for_each(|agent| writeln!(f, "agent {agent}"))?;
         self.manifests.iter().try_for_each(|name| writeln!(f, "manifest{}", Word(name)))?;
+        if self.by_hand {
+            writeln!(f, "by-hand")?;
+        }
         self.folders.iter().try_for_each(|folder| writeln!(f, "folder{}", Word(folder)))?;
         self.files.iter().try_for_each(|(file, note)| write_note(f, file, note))?;
         self.units.iter().try_for_each(|(key, record)| write_unit(f, key, record))
@@ -197,6 +200,7 @@ impl Reader {
             }
             ("agent", [name], _) => self.receipt.agent = Some(Agent::find(name).map_err(|_| Fault::Newer)?),
             ("manifest", [name], _) => drop(self.receipt.manifests.insert(name.to_string())),
+            ("by-hand", [], _) => self.receipt.by_hand = true,
             ("folder", [folder], _) => drop(self.receipt.folders.insert(inside(folder)?)),
             ("target", [file], _) => self.open(Section::Note(inside(file)?, FileNote::default())),
             (keyword, [file, rest @ ..], _) => {

@@ -17,6 +17,8 @@ pub struct Receipt {
     pub agent: Option<Agent>,
     /// The manifests that declare the profile itself.
     pub manifests: BTreeSet<String>,
+    /// `profile create` made the profile, and no manifest has adopted it.
+    pub by_hand: bool,
     pub units: BTreeMap<Key, Record>,
     pub files: BTreeMap<String, FileNote>,
     /// Folders that we created, and may therefore remove once they are empty.
@@ -114,7 +116,7 @@ impl Locator {
 
 impl Receipt {
     pub fn is_empty(&self) -> bool {
-        self.units.is_empty() && self.manifests.is_empty()
+        self.units.is_empty() && self.manifests.is_empty() && !self.by_hand
     }
 
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
@@ -174,6 +176,7 @@ impl Receipt {
         Receipt {
             agent: self.agent,
             manifests: self.manifests.clone(),
+            by_hand: self.by_hand,
             units: own.map(|(key, record)| (key.clone(), record.clone())).collect(),
             files: self.files.clone(),
             folders: self.folders.clone(),
@@ -185,6 +188,9 @@ impl Receipt {
     pub fn merge(&mut self, before: &Receipt, after: &Receipt) -> Result<(), Key> {
         if before.agent != after.agent || self.agent.is_none() {
             self.agent = after.agent.or(self.agent).or(before.agent);
+        }
+        if before.by_hand != after.by_hand {
+            self.by_hand = after.by_hand;
         }
         merge_sets(&mut self.manifests, &before.manifests, &after.manifests);
         let keys: BTreeSet<&Key> = before.units.keys().chain(after.units.keys()).collect();

@@ -145,7 +145,11 @@ impl Fields {
             if name.is_empty() || name.contains(|c: char| c == '=' || c.is_whitespace() || c.is_control()) {
                 return Err(fields.error(&key, "is not a usable name").with_help("take out spaces and `=`"));
             }
-            Ok((name, fields.parse(&key, &fields.scalar(&key, value)?)?))
+            let text = fields.scalar(&key, value)?;
+            if key.starts_with("headers.") && text.contains(['\r', '\n']) {
+                return Err(fields.error(&key, "holds a line break, which no header can"));
+            }
+            Ok((name, fields.parse(&key, &text)?))
         };
         self.map(key)?.into_iter().map(|pair| entry(self, pair)).collect()
     }
@@ -155,6 +159,9 @@ impl Fields {
         let lower = text.trim().to_ascii_lowercase();
         if !["http://", "https://", "${"].iter().any(|start| lower.starts_with(start)) {
             return Err(self.error(key, "should start with http:// or https://"));
+        }
+        if lower.split_once("://").is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('/')) {
+            return Err(self.error(key, "has no host"));
         }
         self.parse(key, text.trim()).map(Some)
     }

@@ -56,13 +56,15 @@ const LIST: List<ProviderInfo> = List {
     body: Some("settings_config"),
     headings: &["ID", "AGENT", "NAME", "MODEL", "URL"],
     row: |app, provider| {
-        let setting = |key| cell(app, provider.settings_config.get(key).and_then(Value::as_str));
+        let config = &provider.settings_config;
+        let mut variables = config.get("env").and_then(Value::as_object).into_iter().flatten();
+        let url = config.get("base_url").or(variables.find(|(name, _)| name.ends_with("BASE_URL")).map(|(_, url)| url));
         vec![
             line(app, &provider.id),
             line(app, &provider.agent_type),
             cell(app, Some(&provider.name)),
-            setting("model"),
-            setting("base_url"),
+            cell(app, config.get("model").and_then(Value::as_str)),
+            cell(app, url.and_then(Value::as_str)),
         ]
     },
 };

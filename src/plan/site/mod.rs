@@ -1,5 +1,6 @@
 //! Plans one profile or project: settles who owns each unit, then has its content merged.
 
+mod arrange;
 mod config;
 mod files;
 mod finish;
@@ -84,6 +85,7 @@ pub fn plan(intent: &Intent, site: &SiteIntent, seen: &SiteSnapshot) -> Result<D
         planner.put(key, renamed.get(key).unwrap_or(key), unit)?;
     }
     planner.sweep()?;
+    planner.arrange_hooks()?;
     planner.warn_of_neighbours();
     planner.warn_of_like_names();
     planner.finish()

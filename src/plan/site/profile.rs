@@ -39,6 +39,7 @@ impl Planner<'_> {
         let name = self.intent.owner.manifest();
         let change = match self.site.role {
             Role::Declares => {
+                self.receipt.by_hand = name.is_none();
                 let is_new = name.is_some_and(|name| self.receipt.manifests.insert(name.to_owned()));
                 match old_agent {
                     Some(old) => self.switch_agent(old.name(), agent.name()),

@@ -1,0 +1,110 @@
+//! A profile's hooks as one map of events. The library has no table for them.
+
+use super::library::input::refuse_masks;
+use super::profiles::visit;
+use super::{AgentBox, Request};
+use crate::agent::{self, Encoded, Spot};
+use crate::engine::{Folder, Profile, World};
+use crate::error::{Error, Result};
+use crate::model::{Handler, HookShape, Kind, Map, Part, Value, handlers, retain_handlers};
+use crate::plan::{Intent, Notice, Scope};
+use crate::receipt::{Locator, Owner, Receipt, hashes};
+use crate::store::items::Fields;
+
+/// The events at `spots`, with the lists of one event joined.
+fn read<'a>(folder: &Folder, spots: impl IntoIterator<Item = &'a (Spot, HookShape)>) -> Result<Map> {
+    let mut events = Map::new();
+    for (spot, _) in spots {
+        for (event, list) in folder.map_at(spot)? {
+            let Some(list) = list.as_array().filter(|list| !list.is_empty()) else { continue };
+            if let Value::Array(all) = events.entry(event).or_insert(Value::Array(Vec::new())) {
+                all.extend_from_slice(list);
+            }
+        }
+    }
+    Ok(events)
+}
+
+fn handlers_of(events: &Map, event: &str, shape: HookShape) -> Vec<Handler> {
+    let list = events.get(event).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    handlers(list, shape).into_iter().map(|(_, handler)| handler).collect()
+}
+
+/// `events` without the handlers that would run twice: repeated ones, and those that the agent reads `elsewhere`.
+fn distinct(events: &Map, elsewhere: &Map, shape: HookShape) -> Map {
+    let distinct = |(event, list): (&String, &Value)| {
+        let mut seen = handlers_of(elsewhere, event, shape);
+        let kept = retain_handlers(list.as_array()?, shape, |_, handler| {
+            let is_new = !seen.iter().any(|other| other.same(handler));
+            seen.push(handler.clone());
+            is_new
+        });
+        Some((event.clone(), kept.into()))
+    };
+    events.iter().filter_map(distinct).collect()
+}
+
+/// Whether it is a manifest's hook, as that wrote it or as it is `present` now.
+fn is_declared(receipt: &Receipt, event: &str, handler: &Handler, present: &[Handler]) -> bool {
+    receipt.units.iter().any(|(key, record)| {
+        matches!(key.locator, Locator::Handler { identity, .. } if identity == handler.identity(event))
+            && record.claims.iter().all(|claim| claim.owner != Owner::CommandLine)
+            && (record.fields == hashes(&handler.fields) || present.iter().any(|found| found.same(handler)))
+    })
+}
+
+/// What `hooks show` printed may be piped back, and every hook in it then stays whose and where it is.
+fn replacing(world: &World, profile: &Profile, events: &Map) -> Result<Intent> {
+    let (folder, receipt) = (Folder::new(&profile.folder), world.receipt(&profile.site())?);
+    let layout = profile.agent.layout(agent::Scope::Profile, &folder)?;
+    let Some((_, shape)) = layout.hooks else {
+        let message = format!("profile \"{}\" is for {}, which has no hooks", profile.name, profile.agent.title());
+        return Err(Error::new(message).with_field("profile").with_help("write a plugin for it instead"));
+    };
+    let mut warnings = profile.agent.encode_event_map(&layout, events)?.warnings;
+    let (present, elsewhere) = (read(&folder, &layout.hooks)?, read(&folder, &layout.other_hooks)?);
+    refuse_masks(&events.clone().into(), &vec![present.clone(), elsewhere.clone()].into())?;
+    if let Some((spot, _)) = layout.other_hooks.first().filter(|_| !elsewhere.is_empty()) {
+        warnings.push(format!("the hooks in {} stay as they are; change them there", spot.file.path));
+    }
+    let events = distinct(events, &elsewhere, shape);
+    let mut intent = visit(profile, Scope::Kind(Kind::Hook), |placer| {
+        for part in profile.agent.encode_event_map(&layout, &events)?.parts {
+            let Part::Handler { path, handler, .. } = &part else { continue };
+            let event = path.last().map_or("", String::as_str);
+            if !is_declared(&receipt, event, handler, &handlers_of(&present, event, shape)) {
+                let label = handler.label(event);
+                placer.encoded(Kind::Hook, &label, Ok(Encoded { warnings: Vec::new(), parts: vec![part] }), None)?;
+            }
+        }
+        Ok(())
+    })?;
+    intent.warnings.extend(warnings.into_iter().map(|message| Notice::new(profile.site().address(), message)));
+    for site in &mut intent.sites {
+        site.sweeps.push(Kind::Hook);
+        site.events = Some(events.clone());
+    }
+    Ok(intent)
+}
+
+impl Request {
+    /// Replaces a profile's hooks, except those that a manifest owns. `events` maps each event to the agent's own list.
+    pub fn upsert_hooks(profile: &str, events: &Value) -> Result<Self> {
+        // A settings file's `{"hooks": {…}}` is as likely to be pasted as the map itself.
+        let events = Fields::new(events.get("hooks").filter(|inner| inner.is_object()).unwrap_or(events), "")?.rest();
+        let name = profile.to_owned();
+        Ok(Self::new(format!("hooks upsert {name}"), move |world| {
+            replacing(world, &world.home.profile(&name)?, &events)
+        }))
+    }
+}
+
+impl AgentBox {
+    /// Every hook that a profile's agent reads, whoever wrote it, as a map from event to the agent's own list.
+    pub fn hooks(&self, profile: &str) -> Result<Value> {
+        let profile = self.home.profile(profile)?;
+        let folder = Folder::new(&profile.folder);
+        let layout = profile.agent.layout(agent::Scope::Profile, &folder)?;
+        Ok(read(&folder, layout.hooks.iter().chain(&layout.other_hooks))?.into())
+    }
+}

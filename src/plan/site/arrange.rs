@@ -1,0 +1,58 @@
+//! Where hooks are replaced and not merged, their order, their groups and their fields are all as given.
+
+use super::ledger::{Effect, Entry, Standing};
+use super::{Planner, config_of, hooks};
+use crate::error::Result;
+use crate::model::value::same_or_both_absent;
+use crate::model::{Handler, HookShape, Kind, Map, Value, handlers, retain_handlers};
+use crate::plan::patch::Edit;
+use crate::plan::report::{Field, Origin};
+use crate::receipt::Key;
+
+impl Planner<'_> {
+    /// Runs once each handler has been settled, and mostly finds nothing left to do.
+    pub(super) fn arrange_hooks(&mut self) -> Result<()> {
+        let spot = self.site.layouts.iter().find_map(|(_, layout)| layout.hooks.as_ref());
+        let Some((events, (spot, shape))) = self.site.events.as_ref().zip(spot) else { return Ok(()) };
+        let file = &spot.file.path;
+        let present: Map = config_of(&mut self.configs, file)?.map(&spot.path)?.cloned().unwrap_or_default();
+        // What isn't a list, such as a switch, isn't an event.
+        for (event, found) in present.iter().filter(|(_, list)| list.as_array().is_some_and(|list| !list.is_empty())) {
+            let path = [spot.path.as_slice(), std::slice::from_ref(event)].concat();
+            let list = self.arranged(file, &path, *shape, listed(Some(found)), listed(events.get(event)));
+            let wanted = (!list.is_empty()).then_some(Value::Array(list));
+            if same_or_both_absent(Some(found), wanted.as_ref()) {
+                continue;
+            }
+            config_of(&mut self.configs, file)?.patch(&path, 0, Edit::value(Some(found.clone()), wanted.clone()))?;
+            let standing = if wanted.is_some() { Standing::Redeclared } else { Standing::Removed };
+            let fields = vec![Field::new(vec![event.clone()], Some(found.clone()), wanted).from(Origin::Foreign)];
+            let effect = Effect { existed: true, writes: true, fields, ..Effect::default() };
+            let entry = Entry { file: file.clone(), standing, effect, place: None };
+            self.ledger.add(&self.site.site, Kind::Hook, event, entry);
+        }
+        Ok(())
+    }
+
+    /// Other owners' handlers that `given` doesn't place, and then `given`.
+    fn arranged(&self, file: &str, path: &[String], shape: HookShape, found: &[Value], given: &[Value]) -> Vec<Value> {
+        let (ours, theirs): (Vec<_>, Vec<_>) = hooks::locate(found, path, shape).into_iter().partition(|found| {
+            let record = self.receipt.units.get(&Key { file: file.to_owned(), locator: found.locator.clone() });
+            record.is_some_and(|record| record.claims.iter().any(|claim| claim.owner == self.intent.owner))
+        });
+        let placed = handlers(given, shape);
+        let is_placed = |handler: &Handler| placed.iter().any(|(_, given)| given.same(handler));
+        let mut list = retain_handlers(found, shape, |index, handler| {
+            theirs.iter().any(|found| found.index == index) && !is_placed(handler)
+        });
+        list.extend(retain_handlers(given, shape, |_, handler| {
+            ours.iter().any(|found| found.handler.identity("") == handler.identity(""))
+                || theirs.iter().any(|found| found.handler.same(handler))
+        }));
+        list
+    }
+}
+
+fn listed(list: Option<&Value>) -> &[Value] {
+    list.and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
