@@ -61,7 +61,7 @@ pub fn blocks(findings: &mut Findings, output: &mut Output, variables: &mut Vari
     let mut instruction_keys = Vec::new();
     for (found, id) in instructions.iter().zip(&instruction_ids) {
         let mut text = found.item.text.clone();
-        let (subject, ranges) = (found.subject(Kind::Instructions), spot::in_file(&text));
+        let (subject, ranges) = (found.subject(Kind::Instructions), spot::in_prose(&text));
         let place = match found.item.file.as_ref().filter(|_| !ranges.is_empty() && !in_project) {
             Some(file) => {
                 notes.caution(format!(

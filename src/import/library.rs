@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use indexmap::IndexSet;
+
 use super::config::Config;
 use super::findings::{Findings, Found, Instructions, subject};
 use super::{providers, skills};
@@ -27,7 +29,7 @@ pub fn read(own: &World, path: Option<&Path>, findings: &mut Findings) -> Result
     }
     findings.read.push(origin.clone());
 
-    let mut placed = BTreeSet::new();
+    let mut placed = IndexSet::new();
     for Profile { name, agent, .. } in &profiles {
         let description = world.rows.get(&RowKey::new(Kind::Profile, name)).and_then(|row| row.text("description"));
         findings.add_target(name, *agent, description.map(str::to_owned));
@@ -37,7 +39,13 @@ pub fn read(own: &World, path: Option<&Path>, findings: &mut Findings) -> Result
             placed.extend(claim.id.split('+').map(|id| (claim.kind, id.to_owned(), profile.name.to_string())));
         }
     }
-    for (key, row) in &world.rows {
+    // Instructions are joined in the manifest's order, which has to be the one that they have now.
+    let mut rows = Vec::from_iter(&world.rows);
+    rows.sort_by_cached_key(|(key, _)| {
+        (key.kind == Kind::Instructions)
+            .then(|| placed.iter().position(|(kind, id, _)| (*kind, id) == (key.kind, &key.id)))
+    });
+    for (key, row) in rows {
         let agents = known_agents(row.texts("agents").iter().chain([&key.agent]), &origin, findings);
         let holds = |profile: &&Profile| {
             agents.contains(&profile.agent) && placed.contains(&(key.kind, key.id.clone(), profile.name.to_string()))

@@ -48,6 +48,13 @@ pub fn in_file(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// In prose, where a URL with a password is mostly an example.
+pub fn in_prose(text: &str) -> Vec<Range<usize>> {
+    let mut found = in_file(text);
+    found.retain(|range| secret::holds_token(&text[range.clone()]) || looks_generated(&text[range.clone()]));
+    found
+}
+
 fn is_bare_marker(value: &str) -> bool {
     value.starts_with("-----BEGIN") && !value.contains("-----END")
 }

@@ -1,0 +1,149 @@
+//! No literal credential gets past an import.
+
+use super::*;
+use crate::sandbox::TOKEN;
+
+#[test]
+fn each_place_gets_a_reference_and_no_two_values_share_one() {
+    let sandbox = Sandbox::new();
+    let servers = json!({
+        "a": {"command": "a", "env": {"API_KEY": "first-value", "MODE": "fast", "API_KEY_PROD": "9f8e7d6c5b4a39281706"}},
+        "b": {"command": "b", "env": {"API_KEY": "second-value", "IN_USE_TOKEN": "third-value", "ANTHROPIC_API_KEY": "fourth-value"}},
+        "c": {"command": "c", "args": ["--token", "fifth-value", "postgres://me:sixth-value@db/x", "${IN_USE_TOKEN}"]},
+        "npm": {"url": "https://h/mcp?team=a&apiKey=seventh-value", "headers": {"Authorization": format!("Bearer {TOKEN}")}},
+        "d": {"command": "d", "env": {"D_TOKEN": "${D_TOKEN:-eighth-value}"}, "args": ["${X:-y}", "--key=ninth-value"]},
+    });
+    real(&sandbox, CLAUDE, json!({"mcpServers": servers}));
+    let ran = move_in(&sandbox, "");
+    let expected = json!({
+        "a": {"type": "stdio", "command": "a", "env": {"API_KEY": "${API_KEY}", "MODE": "fast", "API_KEY_PROD": "${API_KEY_PROD}"}},
+        "b": {"type": "stdio", "command": "b", "env": {"API_KEY": "${B_API_KEY}", "IN_USE_TOKEN": "${B_IN_USE_TOKEN}", "ANTHROPIC_API_KEY": "${B_ANTHROPIC_API_KEY}"}},
+        "c": {"type": "stdio", "command": "c", "args": ["--token", "${C_TOKEN}", "postgres://me:${C_PASSWORD}@db/x", "${IN_USE_TOKEN}"]},
+        "npm": {"type": "http", "url": "https://h/mcp?team=a&apiKey=${NPM_API_KEY}", "headers": {"Authorization": "Bearer ${NPM_TOKEN_2}"}},
+        "d": {"type": "stdio", "command": "d", "env": {"D_TOKEN": "${D_TOKEN}"}, "args": ["${X:-y}", "--key=${D_KEY}"]},
+    });
+    assert_eq!(sandbox.servers("claude"), expected);
+    assert_clean(&sandbox, ran.says("B_API_KEY ").says("NPM_TOKEN_2 ").says("D_TOKEN ").never_says("D_TOKEN_2"));
+}
+
+/// With the sources gone, no file and no output holds a value.
+#[track_caller]
+fn assert_clean(sandbox: &Sandbox, ran: Ran) {
+    std::fs::remove_dir_all(&sandbox.user).unwrap();
+    ran.never_says(TOKEN).never_says("-value");
+    sandbox.assert_in_no_file(TOKEN);
+    sandbox.assert_in_no_file("-value");
+}
+
+#[test]
+fn one_value_in_two_agents_is_one_server_and_a_set_variable_is_not_expanded() {
+    let sandbox = Sandbox::new();
+    real(&sandbox, CLAUDE, json!({"mcpServers": {"gh": {"command": "gh", "env": {"GH_TOKEN": TOKEN, "B": "${SET}"}}}}));
+    real(
+        &sandbox,
+        HERMES,
+        format!("mcp_servers:\n  gh:\n    command: gh\n    env: {{GH_TOKEN: {TOKEN}, B: '${{SET}}'}}\n"),
+    );
+    let ran = Ran::of(sandbox.command("import").env("SET", "set-value").env("GH_TOKEN", TOKEN), None).exits(0);
+    let text = sandbox.read("agent-box.kdl");
+    assert!(text.matches("mcp-server").count() == 1 && text.contains("\"${GH_TOKEN}\""), "{text}");
+    assert_clean(&sandbox, ran);
+}
+
+#[test]
+fn codex_gets_the_forms_that_it_has() {
+    let sandbox = Sandbox::new();
+    let config = format!(
+        "[mcp_servers.a]\nurl = 'https://a'\nhttp_headers = {{ Authorization = 'Bearer {TOKEN}' }}\n\
+         [mcp_servers.b]\nurl = 'https://b'\nhttp_headers = {{ Authorization = 'Basic some-value' }}\n\
+         [mcp_servers.c]\nurl = 'https://c?key=url-value'\n\
+         [shell_environment_policy.set]\nMY_TOKEN = 'shell-value'\nTERM = 'dumb'\n"
+    );
+    real(&sandbox, CODEX, config);
+    let ran = move_in(&sandbox, "").says("\"c\" in ~/.codex/config.toml: Codex can't read a variable").says("MY_TOKEN");
+    let servers = json!({
+        "a": {"url": "https://a", "bearer_token_env_var": "A_TOKEN"},
+        "b": {"url": "https://b", "env_http_headers": {"Authorization": "B_AUTHORIZATION"}},
+    });
+    assert_eq!(
+        parse(&sandbox.config("codex")),
+        json!({"mcp_servers": servers, "shell_environment_policy": {"set": {"TERM": "dumb"}}})
+    );
+    assert!(sandbox.read("agent-box.kdl").contains("https://c?key=${C_KEY}"));
+    assert_clean(&sandbox, ran);
+}
+
+#[test]
+fn native_fields_and_settings_use_the_agents_own_references() {
+    let sandbox = Sandbox::new();
+    let remote =
+        json!({"type": "remote", "url": "https://h", "oauth": {"clientId": "id", "clientSecret": "client-value"}});
+    real(&sandbox, OPENCODE, json!({"mcp": {"x": remote}}));
+    let post = json!({"type": "http", "url": "https://h", "headers": {"Authorization": "Bearer hook-value"}});
+    let allow = json!(["Read", format!("Bash(deploy {TOKEN})")]);
+    real(
+        &sandbox,
+        CLAUDE_SETTINGS,
+        json!({"env": {"A": "1", "MY_SECRET": "env-value"}, "permissions": {"allow": allow}, "hooks": {"Stop": [{"hooks": [post]}]}}),
+    );
+    let ran = move_in(&sandbox, "").says("MY_SECRET ").says("permissions.allow");
+    assert_eq!(
+        sandbox.servers("opencode")["x"]["oauth"],
+        json!({"clientId": "id", "clientSecret": "{env:X_CLIENT_SECRET}"})
+    );
+    let post = json!({"type": "http", "url": "https://h", "headers": {"Authorization": "Bearer ${STOP_TOKEN}"}, "allowedEnvVars": ["STOP_TOKEN"]});
+    assert_eq!(
+        claude_settings(&sandbox),
+        json!({"env": {"A": "1"}, "permissions": {"allow": ["Read"]}, "hooks": {"Stop": [{"hooks": [post]}]}})
+    );
+    assert_clean(&sandbox, ran);
+}
+
+#[test]
+fn a_hook_reads_its_credential_from_the_shell_and_a_guards_pattern_stays() {
+    let sandbox = Sandbox::new();
+    let guard = "grep -E 'password=|secret=|-----BEGIN RSA PRIVATE KEY-----' && API_KEY=$my_key check";
+    real(&sandbox, CLAUDE_SETTINGS, hooks("Stop", &[&format!("echo 'Authorization: Bearer {TOKEN}'"), guard]));
+    let ran = sandbox.ok("import").says("STOP_ECHO_TOKEN");
+    sandbox.ok("apply -y");
+    let handlers = claude_settings(&sandbox)["hooks"]["Stop"][0]["hooks"].clone();
+    assert_eq!(handlers[1]["command"], guard);
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", handlers[0]["command"].as_str().unwrap()]).env("STOP_ECHO_TOKEN", "a  b");
+    assert_eq!(Ran::of(&mut shell, None).stdout, "Authorization: Bearer a  b\n");
+    assert_clean(&sandbox, ran);
+}
+
+#[test]
+fn gateways_become_providers() {
+    let sandbox = Sandbox::new();
+    let env = json!({"ANTHROPIC_BASE_URL": "https://llm.example.com", "ANTHROPIC_AUTH_TOKEN": "claude-value", "ANTHROPIC_MODEL": "m"});
+    real(&sandbox, CLAUDE_SETTINGS, json!({"env": env}));
+    real(
+        &sandbox,
+        CODEX,
+        "model = 'm'\nmodel_provider = 'corp'\n[model_providers.corp]\nname = 'Corp'\nbase_url = 'https://c'\nexperimental_bearer_token = 'codex-value'\n",
+    );
+    real(&sandbox, HERMES, "model: {provider: openrouter, default: m, api_key: hermes-value}\n");
+    let ran = move_in(&sandbox, "").never_says("Left out");
+    let settings = claude_settings(&sandbox);
+    assert_eq!(
+        (&settings["apiKeyHelper"], &settings["env"]["ANTHROPIC_MODEL"]),
+        (&json!("printenv EXAMPLE_API_KEY"), &json!("m"))
+    );
+    assert_eq!(parse(&sandbox.config("codex"))["model_providers"]["corp"]["env_key"], "CORP_API_KEY");
+    assert_eq!(parse(&sandbox.config("hermes"))["model"]["api_key"], "${HERMES_API_KEY}");
+    assert_clean(&sandbox, ran);
+}
+
+#[test]
+fn a_skill_or_instructions_with_a_token_stay_out_of_the_repository() {
+    let sandbox = Sandbox::new();
+    real(&sandbox, ".claude/skills/a/SKILL.md", skill_text("a") + TOKEN);
+    real(&sandbox, ".claude/CLAUDE.md", format!("Use {TOKEN}."));
+    real(&sandbox, ".codex/AGENTS.md", "Try postgres://user:password@localhost/dev.");
+    sandbox.ok("import").says("points at it").never_says(TOKEN);
+    assert_eq!(Vec::from_iter(files(&sandbox.repo).keys()), ["agent-box.kdl", "instructions/codex.md"]);
+    sandbox.ok("apply -y");
+    assert!(sandbox.dot("claude").join("skills/a/SKILL.md").exists());
+}
