@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from desk import Desk
 from playwright.sync_api import Browser, expect, sync_playwright
+
+from desk import Desk
 
 # Only a failure waits this long, so it can suit the most loaded machine.
 PATIENCE_MS = 120_000

@@ -94,10 +94,8 @@ class Desk:
 
     def follow(self, name: str) -> None:
         """Clicks a link, and waits until its page has replaced this one."""
-        old = self.page.wait_for_selector("h1")
+        old = self.page.locator("h1").element_handle()
         self.page.get_by_role("link", name=name).first.click()
-        self.page.wait_for_selector("main:not([aria-busy])")
-        assert old
         old.wait_for_element_state("hidden")
         self.settle()
 

@@ -2,8 +2,9 @@
 
 import json
 
-from desk import Desk
 from playwright.sync_api import expect
+
+from desk import Desk
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

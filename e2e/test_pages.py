@@ -2,8 +2,9 @@
 
 import json
 
-from desk import Desk
 from playwright.sync_api import expect
+
+from desk import Desk
 
 KINDS = ["mcp-server", "skill", "provider", "instructions"]
 USUAL = """\
@@ -29,6 +30,9 @@ command = "cargo fmt"
 
 [instructions.style]
 text = "Be brief.\\nWrite the test first.\\n"
+
+[instructions.safety]
+text = "Ask before deleting."
 
 [profile.work]
 agent = "claude"
@@ -76,6 +80,8 @@ def test_a_usual_home(desk: Desk) -> None:
     pages = dict(zip(KINDS, ["github", "review", "gateway", "style"], strict=True))
     visit(desk, "usual", {f"library/{kind}": name for kind, name in pages.items()})
     visit(desk, "usual", {f"profiles/work/{kind}": name for kind, name in (pages | {"hook": "cargo fmt"}).items()})
+    desk.open("profiles/work/instructions")
+    expect(desk.page.get_by_text("applied", exact=True)).to_have_count(2)
     visit(desk, "usual", {"profiles": "drift in 1 item", "plan": "edited outside", "history": "mcp-server apply"})
     for route, button, words in [
         ("history", "mcp-server apply work browser", "--headless"),
@@ -98,6 +104,10 @@ def test_two_hundred_servers_and_skills(desk: Desk) -> None:
         blocks.append(f'[mcp-server.server-{number:03}]\ncommand = "serve"\nargs = ["--port", "{8000 + number}"]\n')
     desk.write("agent-box.toml", "".join(blocks))
     visit(desk, "large", {"plan": "801 to add"})
+    desk.page.get_by_role("heading", name="Profile work").click()
+    desk.page.get_by_text("server-000").click()
+    expect(desk.page.get_by_text('["--port", "8000"]')).to_be_visible()
+    desk.photograph("large-plan-unfolded")
     desk.press("Apply")
     expect(desk.page.get_by_text("No changes")).to_be_visible()
     visit(desk, "large", {"profiles/work/skill": "skill-199", "library/skill": "skill-199", "library": "server-199"})

@@ -2,8 +2,9 @@
 
 import json
 
-from desk import Desk
 from playwright.sync_api import expect
+
+from desk import Desk
 
 MANIFEST = """\
 name = "dotfiles"
@@ -68,7 +69,7 @@ def test_a_stale_plan_is_shown_again_and_not_applied(desk: Desk) -> None:
     desk.press("Apply")
     expect(desk.page.get_by_role("alert")).to_contain_text("stale")
     expect(desk.page.locator("main")).to_contain_text('"newer"')
-    assert not desk.home.exists()
+    assert desk.show("history") == []
 
 
 def test_a_conflict_waits_for_a_take_over(desk: Desk) -> None:

@@ -1,5 +1,7 @@
 //! What the page reads.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -51,23 +53,26 @@ impl Query {
         let library = &workspace.library;
         match self {
             Self::Setup => {
+                let (home, user_home) = (library.home.path(), &library.home.machine().user_home);
+                let home =
+                    home.strip_prefix(user_home).map_or_else(|_| home.into(), |below| Path::new("~").join(below));
                 let agent =
                     |agent: Agent| json!({"name": agent, "title": agent.title(), "hooks": agent.supports_hooks()});
                 Ok(json!({
                     "agents": Agent::all().map(agent).collect::<Value>(),
-                    "home": library.home.path().to_string_lossy(),
+                    "home": home.to_string_lossy(),
                     "version": env!("CARGO_PKG_VERSION"),
                 }))
             }
-            Self::Library => workspace.visible(&workspace.items()?),
+            Self::Library => workspace.visible_list(&workspace.items()?, "id"),
             Self::Item { kind, id, agent } => workspace.visible(&workspace.stored(kind, &id, agent.as_deref())?.0),
             Self::SkillContents { id } => workspace.visible(&library.skill_contents(&id)?),
             Self::Declaration { owner, kind, id } => {
                 let place = library.declaration(&workspace.manifest_of(Some(&owner))?, kind, &id)?;
                 Ok(json!({"file": place.file.path.to_string_lossy(), "line": place.line()}))
             }
-            Self::Profiles => to_value(&library.profiles()?),
-            Self::Profile { name } => to_value(&library.profile(&name)?),
+            Self::Profiles => workspace.visible_list(&library.profiles()?, "name"),
+            Self::Profile { name } => workspace.visible_record(&library.profile(&name)?, "name"),
             Self::Hooks { profile } => {
                 let hooks = library.hooks(&profile)?;
                 Ok(if workspace.show_secrets { hooks } else { Masking::Guarded.apply(&hooks) })
@@ -104,6 +109,21 @@ fn manifests(workspace: &Workspace) -> Result<Value> {
 }
 
 impl Workspace {
+    /// The page asks for things by their names, so those stay whole even where one looks like a token.
+    fn visible_record(&self, record: &impl Serialize, named_by: &str) -> Result<Value> {
+        let mut record = to_value(record)?;
+        for (key, value) in record.as_object_mut().into_iter().flatten() {
+            if ![named_by, "owners", "items"].contains(&key.as_str()) {
+                *value = self.visible(value)?;
+            }
+        }
+        Ok(record)
+    }
+
+    fn visible_list(&self, records: &[impl Serialize], named_by: &str) -> Result<Value> {
+        records.iter().map(|record| self.visible_record(record, named_by)).collect()
+    }
+
     fn visible(&self, data: &impl Serialize) -> Result<Value> {
         to_value(data).map(|value| if self.show_secrets { value } else { Masking::Credentials.apply(&value) })
     }

@@ -129,32 +129,56 @@ impl Leaf<'_> {
     }
 }
 
-/// The value for each of `masks`: by its whole lead, and else by the last word of it. `None` for plain asterisks.
+/// What tells masks under the same keys apart, from the surest down.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Clue {
+    Lead,
+    LastWord,
+    /// No other is left there.
+    Alone,
+}
+
+impl Mask {
+    fn group(&self, clue: Clue) -> (&[String], &str) {
+        let last_word = || self.lead.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+        match clue {
+            Clue::Lead => (&self.path, &self.lead),
+            Clue::LastWord => (&self.path, last_word().unwrap_or_default()),
+            Clue::Alone => (&self.path, ""),
+        }
+    }
+
+    /// Asterisks are Markdown too, so here they may be no mask at all.
+    fn is_in_prose(&self) -> bool {
+        self.path == ["content"]
+    }
+}
+
+/// The value for each of `masks`. `None` for plain asterisks.
 fn pair_up<'h>(masks: &[Mask], hidden: &'h [(Mask, Value)]) -> Result<Vec<Option<&'h Value>>> {
-    let labels: [fn(&str) -> &str; 2] =
-        [|lead| lead, |lead| lead.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or("")];
     let mut values = vec![None; masks.len()];
     let mut free: Vec<&(Mask, Value)> = hidden.iter().collect();
-    for label in labels {
+    for clue in [Clue::Lead, Clue::LastWord, Clue::Alone] {
         let mut groups = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
         for (mask, value) in masks.iter().zip(&mut values).filter(|(_, value)| value.is_none()) {
-            groups.entry((&mask.path, label(&mask.lead))).or_default().0.push(value);
+            groups.entry(mask.group(clue)).or_default().0.push(value);
         }
         for pair in std::mem::take(&mut free) {
-            groups.entry((&pair.0.path, label(&pair.0.lead))).or_default().1.push(pair);
+            groups.entry(pair.0.group(clue)).or_default().1.push(pair);
         }
         for (wanting, stored) in groups.into_values() {
-            if wanting.len() == stored.len() {
+            let is_settled = clue != Clue::Alone || matches!(stored[..], [(only, _)] if !only.is_in_prose());
+            if is_settled && wanting.len() == stored.len() {
                 wanting.into_iter().zip(stored).for_each(|(value, (_, stored))| *value = Some(stored));
             } else {
                 free.extend(stored);
             }
         }
     }
-    // Asterisks are Markdown too, so prose may hold new ones as long as no credential has gone missing.
-    let is_prose = |mask: &Mask| mask.path == ["content"] && free.iter().all(|(_, value)| value == MASK);
-    let lost = masks.iter().zip(&values).find(|(mask, value)| value.is_none() && !is_prose(mask));
-    lost.map(|(mask, _)| unknown(&mask.path)).map_or(Ok(values), Err)
+    let is_none_missing = free.iter().all(|(_, value)| value == MASK);
+    let mut unpaired = masks.iter().zip(&values).filter(|(_, value)| value.is_none()).map(|(mask, _)| mask);
+    let lost = unpaired.find(|mask| !(mask.is_in_prose() && is_none_missing));
+    lost.map(|mask| unknown(&mask.path)).map_or(Ok(values), Err)
 }
 
 fn unknown(path: &[String]) -> Error {
@@ -204,6 +228,7 @@ mod tests {
                 json!({"content": "********\nlive KEY=********\ndev KEY=********"}),
                 json!({"content": "********\nlive KEY=second\ndev KEY=first"}),
             ),
+            (json!(["--key", "first"]), json!(["--token", MASK]), json!(["--token", "first"])),
             (json!({"KEY": "first"}), json!({"KEY": "second"}), json!({"KEY": "second"})),
         ] {
             assert_eq!(restored(typed, stored), Ok(expected));
@@ -217,6 +242,7 @@ mod tests {
             (json!({"args": ["--key", "first", "--key", "second"]}), json!({"args": ["--key", MASK]}), "args"),
             (json!({"content": "API_KEY=first"}), json!({"content": "the KEY is ********"}), "content"),
             (json!({"content": "API_KEY=first"}), json!({"content": "KEY ********"}), "content"),
+            (json!({"args": ["--key", "first"]}), json!({"args": ["--shown", MASK]}), "args"),
             (json!(null), json!({"api_key": MASK}), "api_key"),
         ] {
             assert_eq!(restored(typed, stored), Err(field.into()));

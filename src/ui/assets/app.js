@@ -1,7 +1,7 @@
 // Draws the page that the address names, and draws it again after each change.
 
 import { problemsOf, read } from "./api.js";
-import { fill, find, h, refresh } from "./dom.js";
+import { fill, find, focusHeirOf, h, refresh } from "./dom.js";
 import { historyPage } from "./pages/history.js";
 import { libraryPage } from "./pages/library.js";
 import { manifestPage } from "./pages/manifest.js";
@@ -41,25 +41,20 @@ async function draw(hasMoved) {
     content = [h("h1", {}, "This page can't be shown"), problemBox(problemsOf(error)), button("Try again", refresh)];
   }
   if (drawing !== latestDrawing) return;
-  replaceKeepingFocus(content);
+  const focused = main.contains(document.activeElement) && document.activeElement;
+  fill(main, content);
+  if (focused) focusHeirOf(focused);
   main.ariaBusy = null;
   document.title = `${main.querySelector("h1")?.textContent} · agent-box`;
   if (hasMoved) scrollTo(0, 0);
 }
 
-/**
- * Gives the focus to the new control that has the old one's `data-key`.
- * @param {Child} content
- */
-function replaceKeepingFocus(content) {
-  const focused = main.contains(document.activeElement) ? document.activeElement : null;
-  const key = focused?.getAttribute("data-key");
-  fill(main, content);
-  const heir = key ? main.querySelector(`[data-key="${CSS.escape(key)}"]`) : null;
-  if (focused) (heir instanceof HTMLElement ? heir : main).focus({ preventScroll: true });
-}
-
-addEventListener("hashchange", () => draw(true));
+addEventListener("hashchange", () => {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  draw(true);
+});
+// The command line may have been used meanwhile. A plan stays as it was read, since Apply is about what is on screen.
+document.addEventListener("visibilitychange", () => document.hidden || location.hash.startsWith("#/plan") || refresh());
 addEventListener("refresh", () => draw(false));
 addEventListener("keydown", (event) => {
   const search = main.querySelector("input[type=search]");

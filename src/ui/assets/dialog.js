@@ -1,4 +1,4 @@
-import { freshId, h } from "./dom.js";
+import { focusHeirOf, freshId, h } from "./dom.js";
 
 /**
  * Opens a modal dialog, which leaves the page when it closes. The browser keeps the focus inside it, closes it on
@@ -9,7 +9,11 @@ import { freshId, h } from "./dom.js";
 export function openDialog(title, content, style = "") {
   const id = freshId();
   const dialog = h("dialog", { class: style, "aria-labelledby": id }, h("h2", { id }, title), content);
-  dialog.addEventListener("close", () => dialog.remove());
+  const opener = document.activeElement;
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    if (opener && !opener.isConnected && !document.querySelector("dialog[open]")) focusHeirOf(opener);
+  });
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

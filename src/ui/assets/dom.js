@@ -54,6 +54,16 @@ export function address(...parts) {
   return `#/${parts.map(encodeURIComponent).join("/")}`;
 }
 
+/**
+ * Focuses the control that has taken the place of `old`, by its `data-key`, or else the page.
+ * @param {Element} old
+ */
+export function focusHeirOf(old) {
+  const key = old.getAttribute("data-key");
+  const heir = key && document.querySelector(`main [data-key="${CSS.escape(key)}"]`);
+  (heir instanceof HTMLElement ? heir : find("main")).focus({ preventScroll: true });
+}
+
 /** Has the page read everything again. */
 export function refresh() {
   dispatchEvent(new Event("refresh"));

@@ -6,6 +6,8 @@ import { asText, fill, freshId, h } from "./dom.js";
 import { review } from "./review.js";
 import { problemBox, problemLine, prose } from "./widgets.js";
 
+const MOST_ROWS = 12;
+
 /** @typedef {{hint?: string, example?: string, rows?: number, isCode?: boolean}} Looks */
 
 /**
@@ -21,7 +23,7 @@ export function textField(name, label, stored, options = {}) {
   const [id, hintId, errorsId] = [freshId(), freshId(), freshId()];
   const control = h(rows ? "textarea" : "input", {
     id,
-    rows,
+    rows: rows && Math.max(rows, Math.min(text.split("\n").length + 1, MOST_ROWS)),
     placeholder: example,
     class: isCode && "code",
     autocomplete: "off",

@@ -4,24 +4,18 @@ import { counted, h } from "./dom.js";
 import { badge, disclosure, prose } from "./widgets.js";
 
 const SIGNS = { create: "+", update: "~", delete: "−", adopt: "=" };
-/** In a longer plan each change starts folded. */
+/** More changes than this start folded, in a plan and in each of its sections. */
 const MOST_UNFOLDED = 40;
 
 /** @param {Plan} plan */
 export function planView(plan) {
-  /** @type {Map<string, HTMLElement>} */
-  const sections = new Map();
-  for (const change of plan.changes) {
-    const heading = headingOf(change);
-    const section = sections.get(heading) ?? h("section", { class: "changes" }, h("h3", {}, heading));
-    sections.set(heading, section);
-    section.append(changeView(change, plan.changes.length <= MOST_UNFOLDED));
-  }
-  return [
-    notices(plan.conflicts, "Conflict", "bad"),
-    notices(plan.warnings, "Warning", "caution"),
-    ...sections.values(),
-  ];
+  const isShort = plan.changes.length <= MOST_UNFOLDED;
+  const sections = [...Map.groupBy(plan.changes, headingOf)].map(([heading, changes]) => {
+    const title = [h("h3", {}, heading), h("span", { class: "remark" }, counted(changes.length, "change"))];
+    const content = () => changes.map((change) => changeView(change, changes.length <= MOST_UNFOLDED));
+    return disclosure("changes", title, content, isShort);
+  });
+  return [notices(plan.conflicts, "Conflict", "bad"), notices(plan.warnings, "Warning", "caution"), sections];
 }
 
 /** @param {Planned} change */

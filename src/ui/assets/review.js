@@ -88,7 +88,7 @@ function announce({ operation, done, skipped }) {
   if (operation === null) return;
   const words = skipped.length > 0 ? `Applied in part. Skipped: ${skipped.join("; ")}` : `Applied: ${done}.`;
   const revert = button("Undo", () => undo(operation), { style: "plain", about: "the last change" });
-  toast(h("span", { class: skipped.length > 0 && "partial" }, words), revert);
+  toast(words, revert, skipped.length > 0);
 }
 
 /**
@@ -106,6 +106,8 @@ export function review(title, change, { planned, after, dismissal = "Cancel" } =
   const { body, summary, apply, ready } = approval(change, onApplied, planned);
   const dismiss = closeButton(dismissal, true);
   const dialog = openDialog(title, [body, h("footer", {}, summary, dismiss, apply)], "wide");
+  // An Enter that is still held from the form approves nothing.
+  apply.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
   // Enter applies, unless the plan destroys something.
   ready.then(() => document.activeElement === dismiss && !apply.classList.contains("danger") && apply.focus());
 }

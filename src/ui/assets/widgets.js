@@ -3,6 +3,8 @@
 import { problemsOf } from "./api.js";
 import { fill, find, h } from "./dom.js";
 
+const TOAST_MS = 10_000;
+
 /**
  * @param {string} label
  * @param {() => unknown} act
@@ -25,7 +27,9 @@ export function badge(text, tone = "") {
 
 /** @param {string[]} owners */
 export function ownerBadges(owners) {
-  return owners.map((owner) => h("span", { class: "badge accent", title: `The manifest "${owner}" owns it` }, owner));
+  return owners.map((owner) =>
+    h("span", { class: "badge accent", title: "The manifest that owns it" }, `manifest: ${owner}`),
+  );
 }
 
 /**
@@ -152,9 +156,15 @@ export function disclosure(style, summary, content, isOpen = false) {
   return h("details", { class: style, open: isOpen, toggle }, h("summary", {}, summary), body);
 }
 
-/** @param {Child[]} content */
-export function toast(...content) {
-  const place = find("#toast");
-  const dismiss = button("Dismiss", () => fill(place), { style: "plain" });
-  fill(place, content.length > 0 && h("div", {}, content, dismiss));
+/**
+ * Says what has happened. Good news goes by itself, unless the user is at it.
+ * @param {string} words
+ * @param {Child} action
+ * @param {boolean} isBad
+ */
+export function toast(words, action, isBad) {
+  const dismiss = button("Dismiss", () => note.remove(), { style: "plain" });
+  const note = h("div", {}, h("span", { class: isBad && "partial" }, words), action, dismiss);
+  fill(find("#toast"), note);
+  if (!isBad) setTimeout(() => note.matches(":hover, :focus-within") || note.remove(), TOAST_MS);
 }

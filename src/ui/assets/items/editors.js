@@ -117,7 +117,7 @@ function jsonMode(editor, fieldsPart) {
 function openEditor(setup, kind, stored, item) {
   const { one, isPerAgent } = wordingOf(kind);
   const editor = EDITORS[kind](stored);
-  const id = textField("id", "Id", "", { isCode: true, hint: "Letters, digits, `.`, `_` and `-`." });
+  const id = textField("id", "Id", "", { isCode: true, hint: "Letters, digits, dots, underscores and hyphens." });
   const agents = choiceField("agent", "Agents", "checkbox", setup.agents, [setup.agents[0]?.name ?? ""]);
   const identity = item ? [] : [id, ...(isPerAgent ? [agents] : [])];
   const fieldsPart = h("div", { class: "stack" }, editor.body);

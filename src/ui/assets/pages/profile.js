@@ -90,7 +90,10 @@ function itemsTab(profile, agent, asked, library) {
   const { kind, many, isPerAgent } = wordingOf(asked);
   const ofKind = library.filter((item) => item.kind === kind);
   const offered = ofKind.filter((item) => item.agents.includes(agent.name));
-  const placed = profile.items.filter((item) => item.kind === kind);
+  // A manifest joins several instructions into one file, and their ids with a plus.
+  const placed = profile.items
+    .filter((item) => item.kind === kind)
+    .flatMap((item) => item.id.split("+").map((id) => ({ ...item, id })));
   const held = placed.map((here) => {
     const enabled = offered.find(({ id }) => id === here.id);
     const item = enabled ?? (isPerAgent ? undefined : ofKind.find(({ id }) => id === here.id));
