@@ -23,6 +23,8 @@ pub struct Habits {
     pub reference: fn(kind: Kind, fields: &mut Map, key: &str, variable: &str) -> Option<String>,
     /// Variables that take the place of its login when they are set.
     pub login_variables: &'static [&'static str],
+    /// Variables that name a file or a folder of config, which it lays over its own in this order.
+    pub overlay_variables: &'static [&'static str],
     pub falls_back_to_sse: bool,
     pub skips_linked_skill_file: bool,
     /// A JSON file in its folder that lists approved hooks.
@@ -40,6 +42,7 @@ impl Habits {
         takes_defaults: false,
         reference: |_, _, _, _| None,
         login_variables: &[],
+        overlay_variables: &[],
         falls_back_to_sse: false,
         skips_linked_skill_file: false,
         approvals_file: None,

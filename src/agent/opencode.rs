@@ -16,6 +16,7 @@ pub(super) struct OpenCode;
 
 const CONFIG: RealPath = RealPath::movable(".config/opencode", "XDG_CONFIG_HOME", "opencode");
 const DATA: RealPath = RealPath::movable(".local/share/opencode", "XDG_DATA_HOME", "opencode");
+const EXTRA_FILE_VARIABLE: &str = "OPENCODE_CONFIG";
 const EXTRA_FOLDER_VARIABLE: &str = "OPENCODE_CONFIG_DIR";
 const COMPATIBLE: &str = "@ai-sdk/openai-compatible";
 
@@ -63,6 +64,7 @@ static FACTS: Facts = Facts {
     habits: Habits {
         spliced_variables,
         reference: |_, _, _, name| DIALECT.write(&dialect::variable(name)),
+        overlay_variables: &[EXTRA_FILE_VARIABLE, EXTRA_FOLDER_VARIABLE],
         falls_back_to_sse: true,
         ..Habits::USUAL
     },
@@ -94,7 +96,7 @@ impl Adapter for OpenCode {
             return Ok(Setup { leaks, ..Setup::pointing(EXTRA_FOLDER_VARIABLE, start.folder) });
         }
         let mut setup = Setup {
-            variables: vec![(EXTRA_FOLDER_VARIABLE, None), ("OPENCODE_CONFIG", None)],
+            variables: vec![(EXTRA_FOLDER_VARIABLE, None), (EXTRA_FILE_VARIABLE, None)],
             leaks: &["~/.opencode", "~/.agents/skills", "~/.claude/skills", "~/.claude/CLAUDE.md"],
             ..Setup::default()
         };

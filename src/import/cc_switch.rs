@@ -8,6 +8,7 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
+use super::config::decode_server;
 use super::findings::Findings;
 use super::library::{Stored, known_agents};
 use super::names;
@@ -113,7 +114,7 @@ fn server(name: &str, config: &Value) -> Result<Server> {
     }
     items::parse_server(&config).or_else(|error| {
         let entry = config.as_object().filter(|_| config.to_string().contains("${"));
-        entry.and_then(|entry| Agent::default_agent().decode_server(name, entry, &Default::default()).ok()).ok_or(error)
+        entry.and_then(|entry| decode_server(Agent::default_agent(), name, entry).ok()).ok_or(error)
     })
 }
 

@@ -91,6 +91,11 @@ impl Config {
     /// Anything but a map or nothing is an error, since taking it for empty would lose what it was meant to hold.
     fn map_at(&self, spot: &Spot) -> Result<Map> {
         let path = self.path(&spot.file.path);
+        if path.is_symlink() && !path.exists() {
+            return Err(
+                Error::new(format!("{} is a link to nothing", path.display())).with_help("mend or remove the link")
+            );
+        }
         let text =
             if self.has(&spot.file.path) { read_config(&path, spot.file.syntax)? } else { None }.unwrap_or_default();
         let document = Document::parse(&path.display().to_string(), spot.file.syntax, &text)?;
@@ -146,15 +151,7 @@ impl Config {
     }
 
     fn server(&self, name: &str, entry: &Map) -> Result<Server> {
-        // Tool rules that live in the settings are carried with those, in their own order.
-        let mut server = self.agent.decode_server(name, entry, &Map::new())?;
-        // `native` keeps each `${NAME:-default}`. The keys below it then read best, and are valid, with the default.
-        if self.agent.habits().takes_defaults
-            && server.native.values().flat_map(Map::values).any(|field| field.to_string().contains(":-"))
-            && let Ok(settled) = self.agent.running_server(name, entry, &Map::new(), &|_| false)
-        {
-            server.transport = settled.transport;
-        }
+        let mut server = decode_server(self.agent, name, entry)?;
         if self.layout.in_project {
             return Ok(server);
         }
@@ -270,6 +267,19 @@ impl Config {
         findings.instructions.push(Found::new(self.agent.name(), item, &origin).held_by(self.agent, profile));
         Ok(())
     }
+}
+
+pub fn decode_server(agent: Agent, name: &str, entry: &Map) -> Result<Server> {
+    // Tool rules that live in the settings are carried with those, in their own order.
+    let mut server = agent.decode_server(name, entry, &Map::new())?;
+    // `native` keeps each `${NAME:-default}`. The keys that it covers say `${NAME}`, which is valid even as a URL.
+    if agent.habits().takes_defaults
+        && server.native.values().flat_map(Map::values).any(|field| field.to_string().contains(":-"))
+        && let Ok(settled) = agent.running_server(name, entry, &Map::new(), &|_| true)
+    {
+        server.transport = settled.transport;
+    }
+    Ok(server)
 }
 
 fn below(spot: &Spot, key: &str) -> KeyPath {

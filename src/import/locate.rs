@@ -14,7 +14,8 @@ use crate::model::{ConfigFile, Value};
 /// `path` stands for the user's home.
 pub fn every_agent(world: &World, path: Option<&Path>, findings: &mut Findings) -> Result<()> {
     let machine = path.map_or_else(|| world.home.machine().clone(), home_at);
-    let agents: Vec<Agent> = Agent::all().filter(|agent| is_there(*agent, &machine)).collect();
+    let agents: Vec<Agent> =
+        Agent::all().filter(|agent| is_there(*agent, &machine) || !overlays(*agent, path).is_empty()).collect();
     let has_cc_switch = path.is_none() && cc_switch::usual_folder(&machine).is_dir();
     if agents.is_empty() {
         return Err(Error::new(format!("there is no agent's config in {}", machine.user_home.display())).with_help(
@@ -28,17 +29,20 @@ pub fn every_agent(world: &World, path: Option<&Path>, findings: &mut Findings) 
     if has_cc_switch {
         findings.notes.leave_out("~/.cc-switch", "it is read only with `--from cc-switch`");
     }
-    let read = agents.into_iter().map(|agent| read(world, real(agent, &machine)?, findings));
+    let read = agents.into_iter().map(|agent| read(world, real(agent, &machine, &overlays(agent, path))?, findings));
     Error::gather(read.filter_map(Result::err).collect::<Vec<_>>())
 }
 
 /// `path` is a home, the agent's folder, or one of its files.
 pub fn one_agent(world: &World, agent: Agent, path: Option<&Path>, findings: &mut Findings) -> Result<()> {
     let machine = path.map_or_else(|| world.home.machine().clone(), home_at);
+    let overlays = overlays(agent, path);
     let config = match path {
         Some(file) if !file.is_dir() => lone_file(agent, file)?,
         Some(folder) if !main_folder(agent, &machine).is_dir() => lone_folder(world, agent, folder)?,
-        _ if is_there(agent, &machine) || main_folder(agent, &machine).is_dir() => real(agent, &machine)?,
+        _ if is_there(agent, &machine) || main_folder(agent, &machine).is_dir() || !overlays.is_empty() => {
+            real(agent, &machine, &overlays)?
+        }
         _ => {
             let folder = main_folder(agent, &machine);
             return Err(Error::new(format!("{} has no config at {}", agent.title(), folder.display()))
@@ -80,9 +84,33 @@ fn anywhere() -> Folder {
     Folder::new(Path::new("/"))
 }
 
-fn real(agent: Agent, machine: &Machine) -> Result<Config> {
-    let layout = agent.layout(Scope::Real(machine), &anywhere())?;
-    let more_skills = agent.real_folders(machine).skip(1).map(|(folder, _)| folder.join("skills")).collect();
+/// What this process's variables lay over the agent's config. They say nothing about one at another `path`.
+fn overlays(agent: Agent, path: Option<&Path>) -> Vec<PathBuf> {
+    let values = agent.habits().overlay_variables.iter().filter(|_| path.is_none()).filter_map(std::env::var_os);
+    values.filter_map(|value| std::path::absolute(value).ok()).filter(|overlay| overlay.exists()).collect()
+}
+
+fn real(agent: Agent, machine: &Machine, overlays: &[PathBuf]) -> Result<Config> {
+    let mut layout = agent.layout(Scope::Real(machine), &anywhere())?;
+    let mut more_skills: Vec<_> =
+        agent.real_folders(machine).skip(1).map(|(folder, _)| folder.join("skills")).collect();
+    for overlay in overlays {
+        let is_folder = overlay.is_dir();
+        let over = if is_folder {
+            agent.layout_in(&overlay.to_string_lossy(), &anywhere())?
+        } else {
+            lone_file(agent, overlay)?.layout
+        };
+        if anywhere().exists(&over.settings.path) {
+            layout.shadowed_servers.push(std::mem::replace(&mut layout.servers, over.servers));
+            layout.shadowed_servers.extend(over.shadowed_servers);
+            layout.settings = over.settings;
+        }
+        if anywhere().exists(&over.instructions) {
+            layout.instructions = over.instructions;
+        }
+        more_skills.push(over.skills.into());
+    }
     Ok(Config { more_skills, ..Config::new(agent, Path::new("/"), layout, Some(main_folder(agent, machine))) })
 }
 

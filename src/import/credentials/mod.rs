@@ -24,7 +24,7 @@ pub fn remove(findings: &mut Findings, variables: &mut Variables) {
     for found in hooks {
         let mut clearer = Clearer { variables, notes, subject: found.subject(Kind::Hook), owner: found.name.clone() };
         if let Some(command) = &mut found.item.command {
-            *command = clearer.without_defaults(command, "command");
+            *command = clearer.without_defaults(command, "command", None);
             let holder = clearer.holder("command");
             *command = in_shell(command, spot::in_command(command), &holder, clearer.variables);
         }
@@ -172,8 +172,8 @@ impl Clearer<'_> {
         *template = replaced(template, name.map(Named::text), |around| self.variable_for(around, field, name, suits));
     }
 
-    fn without_defaults(&mut self, text: &str, field: &str) -> String {
-        let (names, ranges): (Vec<&str>, Vec<_>) = spot::in_defaults(text).into_iter().unzip();
+    fn without_defaults(&mut self, text: &str, field: &str, key: Option<&str>) -> String {
+        let (names, ranges): (Vec<&str>, Vec<_>) = spot::in_defaults(key, text).into_iter().unzip();
         for (name, range) in names.into_iter().zip(&ranges) {
             self.variables.require(name, &text[range.start + 2..range.end], &self.holder(field).place);
         }
@@ -195,8 +195,8 @@ impl Clearer<'_> {
             let is_inherited = kind != Kind::McpServer && habits.settings_variables == Some(&key);
             let stays = self.walk(&mut value, &mut vec![key.clone()], Some(&key), &mut |clearer, text, path, name| {
                 let field = dotted(path);
-                *text = clearer.without_defaults(text, &field);
-                let ranges = spot::in_value(name, text);
+                *text = clearer.without_defaults(text, &field, name);
+                let ranges = secret::find(name, text);
                 if ranges.is_empty() {
                     return true;
                 }
@@ -263,8 +263,8 @@ fn replaced(template: &Template, name: Option<&str>, mut variable: impl FnMut([&
         Piece::Env(name) => format!("${{{name}}}"),
     };
     let text: String = template.pieces().iter().map(spell).collect();
-    let defaults = spot::in_defaults(&text).into_iter().map(|(_, range)| range.start + 2..range.end);
-    let mut ranges: Vec<_> = spot::in_value(name, &text).into_iter().chain(defaults).collect();
+    let defaults = spot::in_defaults(name, &text).into_iter().map(|(_, range)| range.start + 2..range.end);
+    let mut ranges: Vec<_> = secret::find(name, &text).into_iter().chain(defaults).collect();
     ranges.sort_by_key(|range| range.start);
     let (mut result, mut done) = (Template::default(), 0);
     for piece in template.pieces() {

@@ -6,24 +6,11 @@ use crate::import::{names, shell};
 use crate::model::Template;
 use crate::secret;
 
-/// Long, and letters mixed with digits.
+/// Long, and letters mixed with digits, as no identifier in a program is.
 fn looks_generated(text: &str) -> bool {
     let changes =
         text.as_bytes().windows(2).filter(|pair| matches!(pair, [a, b] if a.is_ascii_digit() != b.is_ascii_digit()));
     text.len() >= 16 && changes.count() >= 4 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-+/=.:".contains(c))
-}
-
-/// In a value for a program. `name` is its variable, header, flag or key.
-pub fn in_value(name: Option<&str>, text: &str) -> Vec<Range<usize>> {
-    let found = secret::find(name, text);
-    // The telling word isn't always the last, as in `API_KEY_PROD`.
-    let is_telling = name.is_some_and(|name| names::words(name).iter().any(|word| secret::is_secret_name(word)));
-    let is_whole = found.is_empty()
-        && is_telling
-        && looks_generated(text)
-        && !text.starts_with(['/', '.'])
-        && !text.contains("://");
-    if is_whole { std::iter::once(0..text.len()).collect() } else { found }
 }
 
 /// In a command, where a guard's patterns look much like what they guard against.
@@ -59,13 +46,15 @@ fn is_bare_marker(value: &str) -> bool {
     value.starts_with("-----BEGIN") && !value.contains("-----END")
 }
 
-/// Each `:-default` of a `${NAME:-default}` that is a credential, with the name.
-pub fn in_defaults(text: &str) -> Vec<(&str, Range<usize>)> {
+/// Each `:-default` of a `${NAME:-default}` that is a credential, with the name. `key` is what `text` is called.
+pub fn in_defaults<'t>(key: Option<&str>, text: &'t str) -> Vec<(&'t str, Range<usize>)> {
     let defaults = text.match_indices("${").filter_map(|(at, _)| {
         let (name, default) = text[at + 2..].split_once('}')?.0.split_once(":-")?;
         let start = at + 2 + name.len();
-        (Template::is_variable_name(name) && !in_value(Some(name), default).is_empty())
-            .then_some((name, start..start + 2 + default.len()))
+        let in_place = format!("{}{default}", &text[..at]);
+        let is_secret = !secret::find(Some(name), default).is_empty()
+            || !default.is_empty() && secret::find(key, &in_place).last().is_some_and(|range| range.end > at);
+        (Template::is_variable_name(name) && is_secret).then_some((name, start..start + 2 + default.len()))
     });
     defaults.collect()
 }

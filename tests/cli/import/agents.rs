@@ -141,7 +141,7 @@ fn our_own_wrappers_decode_back() {
         text.contains(&format!("{server}agents = [\"claude\", \"codex\", \"hermes\"]\n")) && text.contains(hook),
         "{text}"
     );
-    sandbox.ok("apply -y -f again");
+    sandbox.ok("apply -y -f again --home ../second");
 }
 
 #[test]
@@ -204,6 +204,24 @@ fn opencode_files_are_laid_over_each_other() {
     move_in(&sandbox, "");
     let merged = json!({"model": "a/b", "mcp": {"x": {"type": "local", "command": ["x"], "enabled": false}}});
     assert_eq!(parse(&sandbox.config("opencode")), merged);
+}
+
+#[test]
+fn variables_that_move_a_config_are_followed() {
+    let server = json!({"mcp": {"x": {"type": "local", "command": ["x"]}}}).to_string();
+    for (variable, value, file, text, agent) in [
+        ("OPENCODE_CONFIG_DIR", "", "opencode.json", server.as_str(), "opencode"),
+        ("OPENCODE_CONFIG", "work.json", "work.json", &server, "opencode"),
+        ("XDG_CONFIG_HOME", "", "opencode/opencode.json", &server, "opencode"),
+        ("GEMINI_CLI_HOME", "", GEMINI, r#"{"mcpServers": {"x": {"command": "x"}}}"#, "gemini"),
+    ] {
+        let sandbox = Sandbox::new();
+        let moved = sandbox.root.join("moved");
+        sandbox.write(moved.join(file), text);
+        Ran::of(sandbox.command("import").env(variable, moved.join(value)), None).exits(0);
+        sandbox.ok("apply -y");
+        assert!(sandbox.servers(agent)["x"].is_object(), "{variable}");
+    }
 }
 
 #[test]

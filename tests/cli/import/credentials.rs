@@ -11,7 +11,7 @@ fn each_place_gets_a_reference_and_no_two_values_share_one() {
         "b": {"command": "b", "env": {"API_KEY": "second-value", "IN_USE_TOKEN": "third-value", "ANTHROPIC_API_KEY": "fourth-value"}},
         "c": {"command": "c", "args": ["--token", "fifth-value", "postgres://me:sixth-value@db/x", "${IN_USE_TOKEN}"]},
         "npm": {"url": "https://h/mcp?team=a&apiKey=seventh-value", "headers": {"Authorization": format!("Bearer {TOKEN}")}},
-        "d": {"command": "d", "env": {"D_TOKEN": "${D_TOKEN:-eighth-value}"}, "args": ["${X:-y}", "--key=ninth-value"]},
+        "d": {"command": "d", "env": {"D_TOKEN": "${MINE:-eighth-value}"}, "args": ["${X:-y}", "${E_KEY:-tenth-value}", "--key=ninth-value"]},
     });
     real(&sandbox, CLAUDE, json!({"mcpServers": servers}));
     let ran = move_in(&sandbox, "");
@@ -20,10 +20,10 @@ fn each_place_gets_a_reference_and_no_two_values_share_one() {
         "b": {"type": "stdio", "command": "b", "env": {"API_KEY": "${B_API_KEY}", "IN_USE_TOKEN": "${B_IN_USE_TOKEN}", "ANTHROPIC_API_KEY": "${B_ANTHROPIC_API_KEY}"}},
         "c": {"type": "stdio", "command": "c", "args": ["--token", "${C_TOKEN}", "postgres://me:${C_PASSWORD}@db/x", "${IN_USE_TOKEN}"]},
         "npm": {"type": "http", "url": "https://h/mcp?team=a&apiKey=${NPM_API_KEY}", "headers": {"Authorization": "Bearer ${NPM_TOKEN_2}"}},
-        "d": {"type": "stdio", "command": "d", "env": {"D_TOKEN": "${D_TOKEN}"}, "args": ["${X:-y}", "--key=${D_KEY}"]},
+        "d": {"type": "stdio", "command": "d", "env": {"D_TOKEN": "${MINE}"}, "args": ["${X:-y}", "${E_KEY}", "--key=${D_KEY}"]},
     });
     assert_eq!(sandbox.servers("claude"), expected);
-    assert_clean(&sandbox, ran.says("B_API_KEY ").says("NPM_TOKEN_2 ").says("D_TOKEN ").never_says("D_TOKEN_2"));
+    assert_clean(&sandbox, ran.says("B_API_KEY ").says("NPM_TOKEN_2 ").says("MINE ").never_says("D_KEY_2"));
 }
 
 /// With the sources gone, no file and no output holds a value.

@@ -40,7 +40,7 @@ fn a_guard_runs_however_its_path_is_spelled() {
         "\"$HOME/.claude/hooks/my guard\"",
         "f=\"$HOME/.claude/top.sh\"; [ -x \"$f\" ] && exec \"$f\"",
         "sh -c '~/.claude/hooks/guard.sh x'",
-        "$CLAUDE_CONFIG_DIR/hooks/guard.sh",
+        "$CLAUDE_CONFIG_DIR/hooks/guard.sh --fast",
         "\"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/hooks/guard.sh\"",
         "cd ~/.claude/hooks && ./guard.sh",
         "cd ~/.claude && hooks/guard.sh",

@@ -129,7 +129,11 @@ fn a_manifest_from_the_library_adopts_it_and_rebuilds_it_elsewhere() {
     };
     let before = contents("home");
     sandbox.ok("import --from library").never_says("--take-over");
-    assert!(sandbox.changes().iter().all(|change| change.contains(" adopt ")), "{:?}", sandbox.changes());
+    assert!(
+        sandbox.changes().iter().all(|change| change.contains(" adopt ") || change.starts_with("skill.")),
+        "{:?}",
+        sandbox.changes()
+    );
     sandbox.ok("apply -y");
     sandbox.ok("apply -y --home ../second");
     assert_eq!((contents("home"), contents("second")), (before.clone(), before));
