@@ -1,5 +1,7 @@
 //! The operations that the command line, the web page and other programs share.
 
+#[cfg(feature = "ui")]
+mod browse;
 mod hooks;
 mod library;
 mod profiles;

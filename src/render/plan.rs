@@ -95,7 +95,7 @@ pub fn warning(notice: &Notice) -> String {
     )
 }
 
-fn heading(change: &Change) -> String {
+pub fn heading(change: &Change) -> String {
     match &change.profile {
         Some(name) => format!("Profile \"{name}\" ({})", change.agents.join(", ")),
         None if change.in_project() => "Project".into(),

@@ -7,7 +7,6 @@ mod http;
 mod library;
 mod query;
 mod routes;
-mod skill_files;
 mod unmask;
 
 use std::io::ErrorKind;

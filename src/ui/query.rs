@@ -98,11 +98,10 @@ fn manifests(workspace: &Workspace) -> Result<Value> {
     };
     let real = chosen.as_ref().and_then(|path| path.canonicalize().ok());
     let mut all = Vec::from_iter(chosen.map(|path| json!({"owner": null, "path": path.to_string_lossy()})));
-    for (key, row) in workspace.library.world()?.rows_of(Kind::Manifest) {
-        let path = row.text("path").unwrap_or_default();
+    for (owner, path) in workspace.library.applied_manifests()? {
         match all.first_mut().filter(|_| real.as_deref() == Some(path.as_ref())) {
-            Some(chosen) => *chosen = json!({"owner": key.id, "path": path}),
-            None => all.push(json!({"owner": key.id, "path": path})),
+            Some(chosen) => *chosen = json!({"owner": owner, "path": path}),
+            None => all.push(json!({"owner": owner, "path": path})),
         }
     }
     Ok(all.into())

@@ -42,7 +42,7 @@ export function summaryOf({ summary, conflicts }) {
  * @param {string} tone
  */
 function notices(all, noun, tone) {
-  const lines = all.map(({ address, message }) => h("p", {}, h("code", {}, address), " ", prose(message)));
+  const lines = all.map(({ address, message }) => h("p", {}, h("strong", {}, `${address}: `), prose(message)));
   const title = h("strong", {}, all.length === 1 ? noun : `${noun}s`);
   return all.length > 0 && h("div", { class: `notice ${tone}` }, title, lines);
 }

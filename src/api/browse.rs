@@ -1,11 +1,12 @@
-//! What is in a skill's folder.
+//! What only the web page reads. Nothing here is masked.
 
 use std::path::Path;
 
 use serde::Serialize;
 
-use crate::api::AgentBox;
+use super::AgentBox;
 use crate::error::{Error, Result};
+use crate::model::Kind;
 use crate::{limits, source, text};
 
 #[derive(Serialize)]
@@ -24,6 +25,13 @@ struct ListedFile {
 }
 
 impl AgentBox {
+    /// The name of each manifest that was applied to this home, and where it was then.
+    pub(crate) fn applied_manifests(&self) -> Result<Vec<(String, String)>> {
+        let world = self.world()?;
+        let rows = world.rows_of(Kind::Manifest);
+        Ok(rows.filter_map(|(key, row)| Some((key.id.clone(), row.text("path")?.to_owned()))).collect())
+    }
+
     pub(crate) fn skill_contents(&self, id: &str) -> Result<SkillContents> {
         let folder = self.skill(id)?.directory.filter(|folder| Path::new(folder).is_absolute()).ok_or_else(|| {
             Error::new(format!("the library doesn't know the folder of skill \"{id}\""))
