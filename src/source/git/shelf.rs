@@ -82,8 +82,8 @@ impl Shelf {
             if kept.exists() && self.get(hash, cache).is_none() {
                 let _ = fs::rename(&kept, self.new_folder()?);
             }
-            // Where another process came first, or the cache can't be written, this run uses its own copy.
-            if fs::rename(&staged, &kept).is_ok() {
+            // The workshop is gone by the time that a plan is carried out, so a copy that came first is used too.
+            if fs::rename(&staged, &kept).is_ok() || self.get(hash, cache).is_some() {
                 skill.folder = kept.join(FILES).canonicalize().cannot("read", &kept)?;
             }
         }
