@@ -137,6 +137,13 @@ pub(super) fn unwrap(stdio: &Stdio) -> Option<Stdio> {
     Some(Stdio { command: command.clone(), args: args.to_vec(), env, cwd: cwd.or_else(|| stdio.cwd.clone()) })
 }
 
+impl super::Agent {
+    /// Whether `argument` is the script of a wrapper.
+    pub fn is_wrapper_script(argument: &str) -> bool {
+        argument.strip_suffix(EXEC).is_some_and(|steps| steps.ends_with(AND))
+    }
+}
+
 fn positional(number: usize) -> String {
     if number < 10 { format!("\"${number}\"") } else { format!("\"${{{number}}}\"") }
 }

@@ -5,11 +5,9 @@ use std::collections::BTreeSet;
 use super::revision::{Block, Revision};
 use crate::agent::Agent;
 use crate::api::{AgentBox, Request};
-use crate::engine::{ManifestOptions, World};
+use crate::engine::ManifestOptions;
 use crate::error::{Error, Result};
-use crate::manifest::Declared;
 use crate::model::{Kind, Place, RowKey, Value};
-use crate::source::{Pins, Sources};
 
 impl AgentBox {
     /// The manifest of this name, where it was last applied from.
@@ -24,7 +22,7 @@ impl AgentBox {
     /// The file and line of an item's block. For a skill of a set, that is the set's.
     pub(crate) fn declaration(&self, options: &ManifestOptions, kind: Kind, id: &str) -> Result<Place> {
         let world = self.world()?;
-        Ok(declaring_block(&world, &Revision::open(&world, options)?, kind, id)?.place)
+        Ok(Revision::open(&world, options)?.declaring(&world, kind.name(), id)?.place)
     }
 }
 
@@ -42,14 +40,14 @@ impl Request {
         let (id, enable, disable) = (id.to_owned(), find(enable)?, find(disable)?);
         Ok(Self::new(format!("edit {kind} {id}"), move |world| {
             let mut revision = Revision::open(world, &options)?;
-            let block = declaring_block(world, &revision, kind, &id)?;
+            let block = revision.declaring(world, kind.name(), &id)?;
             if block.keyword != kind.name() {
                 return Err(Error::new(format!("skill \"{id}\" takes its agents from {block}"))
                     .with_help("change that set's `agents`, or leave the skill out with `except` and declare it alone")
                     .at(&block.place));
             }
             set_agents(&mut revision, &block, &enable, &disable)?;
-            revision.into_intent()
+            revision.intent()
         }))
     }
 }
@@ -89,16 +87,27 @@ fn set_agents(revision: &mut Revision, block: &Block, enable: &[Agent], disable:
     revision.set(block, &["agents".into()], (!is_default).then_some(&names))
 }
 
-pub(super) fn declaring_block(world: &World, revision: &Revision, kind: Kind, id: &str) -> Result<Block> {
-    if let Some(block) = revision.find(kind.name(), id)? {
-        return Ok(block);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn disabling_and_enabling_an_agent_gives_the_same_bytes() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (path, text) = (scratch.path().join("agent-box.toml"), "# mine\n[mcp-server.a]\ncommand = 'x'\n");
+        std::fs::write(&path, text).unwrap();
+        let (library, options) =
+            (AgentBox::open(Some(&scratch.path().join("home"))).unwrap(), ManifestOptions::at(&path));
+        let toggled = |enable: &[&str], disable: &[&str]| {
+            let request = Request::set_declared_agents(options.clone(), Kind::McpServer, "a", enable, disable);
+            library.apply(&request.unwrap()).unwrap();
+            std::fs::read_to_string(&path).unwrap()
+        };
+        assert_eq!(
+            toggled(&[], &["codex", "hermes", "gemini"]).replace('"', "'"),
+            format!("{text}agents = ['claude', 'opencode']\n")
+        );
+        assert_eq!(toggled(&["gemini", "codex", "hermes"], &[]), text);
+        assert_eq!(library.declaration(&options, Kind::McpServer, "a").unwrap().line(), 2);
     }
-    let sets = if kind == Kind::Skill { revision.blocks("skill-set")? } else { Vec::new() };
-    if sets.is_empty() {
-        return Err(revision.undeclared(kind.name(), id));
-    }
-    let sources = Sources::open(&revision.manifest, world.home.path(), Pins::Keep, &world.cache, &world.progress())?;
-    let member = sources.skills().iter().find(|skill| skill.id.as_str() == id);
-    let set = member.and_then(|Declared { spans, .. }| sets.into_iter().find(|set| set.place == spans.block));
-    set.ok_or_else(|| revision.undeclared(kind.name(), id))
 }

@@ -1,29 +1,37 @@
 //! Edits to a manifest's files, gathered until they are checked and handed to the planner.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::engine::{ManifestOptions, World, file_state};
 use crate::error::{Error, IoContext, Result};
 use crate::manifest::{self, Context, Manifest, edit};
-use crate::model::{Kind, Map, Place, SourceFile, Value, value};
+use crate::model::{Hash, Id, Kind, Map, Place, SourceFile, Value, value};
 use crate::plan::{Action, Change, Field, FileSwap, Intent, Reason, Step};
 use crate::receipt::Owner;
+use crate::source::{Pins, Sources};
 use crate::text::Encoding;
 use crate::{limits, text};
+
+pub const SKILL_SET: &str = "skill-set";
 
 /// A block as it is written, whether or not its `when` holds.
 #[derive(Clone)]
 pub struct Block {
     pub keyword: &'static str,
+    /// Empty for `project`.
     pub id: String,
     pub place: Place,
 }
 
-impl std::fmt::Display for Block {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} \"{}\"", self.keyword, self.id)
+impl fmt::Display for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.id.as_str() {
+            "" => write!(f, "the {}", self.keyword),
+            id => write!(f, "{} \"{id}\"", self.keyword),
+        }
     }
 }
 
@@ -37,43 +45,104 @@ struct Edited {
 
 #[derive(Clone)]
 pub struct Revision {
-    /// As it is on disk.
-    pub manifest: Arc<Manifest>,
+    /// As it is on disk. An edit may be what mends it.
+    original: Result<Arc<Manifest>>,
+    main: Arc<SourceFile>,
+    files: Vec<Arc<SourceFile>>,
     context: Context,
     edited: BTreeMap<PathBuf, Edited>,
 }
 
 impl Revision {
     pub fn open(world: &World, options: &ManifestOptions) -> Result<Self> {
-        let context = options.context(world.home)?;
-        let manifest = Arc::new(manifest::load(&options.locate()?, &context)?);
-        Ok(Self { manifest, context, edited: BTreeMap::new() })
+        let (path, context) = (options.locate()?, options.context(world.home)?);
+        let original = manifest::load(&path, &context).map(Arc::new);
+        let mut files = match &original {
+            Ok(manifest) => manifest.files.clone(),
+            Err(error) => {
+                let text = text::read_typed(&path, limits::MANIFEST_BYTES)?.ok_or_else(|| error.clone())?;
+                let places = error.related().iter().chain([error]).filter_map(Error::place);
+                let at_fault = places.map(|place| Arc::clone(&place.file));
+                [Arc::new(SourceFile { path: path.clone(), text })].into_iter().chain(at_fault).collect()
+            }
+        };
+        let mut seen = std::collections::BTreeSet::new();
+        files.retain(|file| seen.insert(file.path.clone()));
+        let main = files.first().cloned().ok_or_else(|| Error::new(format!("cannot read {}", path.display())))?;
+        Ok(Self { original, main, files, context, edited: BTreeMap::new() })
+    }
+
+    pub fn original(&self) -> Result<Arc<Manifest>> {
+        self.original.clone()
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.main.path.parent().unwrap_or(&self.main.path)
+    }
+
+    pub fn user_home(&self) -> &Path {
+        &self.context.user_home
     }
 
     /// Every block of this keyword, in any of the files.
     pub fn blocks(&self, keyword: &'static str) -> Result<Vec<Block>> {
         let mut blocks = Vec::new();
-        for file in &self.manifest.files {
+        for file in &self.files {
             blocks.extend(edit::ids(file, keyword)?.into_iter().map(|(id, place)| Block { keyword, id, place }));
         }
         Ok(blocks)
     }
 
-    pub fn find(&self, keyword: &'static str, id: &str) -> Result<Option<Block>> {
-        Ok(self.blocks(keyword)?.into_iter().find(|block| block.id == id))
+    /// The profiles and the project: whatever lists items.
+    pub fn listers(&self) -> Result<Vec<Block>> {
+        Ok([self.blocks(Kind::Profile.name())?, self.blocks(edit::PROJECT)?].concat())
     }
 
-    /// The error for a block that [`find`](Self::find) doesn't find.
-    pub fn undeclared(&self, keyword: &'static str, id: &str) -> Error {
-        let known = self.blocks(keyword).unwrap_or_default().into_iter().map(|block| block.id);
-        Error::new(format!("{} declares no {keyword} \"{id}\"", self.manifest.path.display()))
+    /// The block that declares an item. For a skill of a set, that is the set's.
+    pub fn declaring(&self, world: &World, keyword: &'static str, id: &str) -> Result<Block> {
+        let blocks = self.blocks(keyword)?;
+        if let Some(block) = blocks.iter().find(|block| block.id == id) {
+            return Ok(block.clone());
+        }
+        let manifest = self.original()?;
+        let mut known: Vec<String> = blocks.into_iter().map(|block| block.id).collect();
+        for set in if keyword == Kind::Skill.name() { self.blocks(SKILL_SET)? } else { Vec::new() } {
+            let members = self.members(world, &set)?;
+            if members.iter().any(|member| member.as_str() == id) {
+                return Ok(set);
+            }
+            known.extend(members.iter().map(Id::to_string));
+        }
+        Err(Error::new(format!("{} declares no {keyword} \"{id}\"", manifest.path.display()))
             .with_field("id")
-            .with_suggestion(id, known)
+            .with_suggestion(id, known))
+    }
+
+    /// The skills that a set stands for on this machine.
+    pub fn members(&self, world: &World, set: &Block) -> Result<Vec<Id>> {
+        let mut alone = Manifest::clone(&*self.original()?);
+        alone.skills.retain(|skill| skill.id.as_str() == set.id);
+        let sources = Sources::open(&alone, world.home.path(), Pins::KeepAll, &world.cache, &world.progress())?;
+        Ok(sources.skills().iter().map(|skill| skill.id.clone()).collect())
     }
 
     /// The block's keys with the edits so far, and with no reference replaced.
     pub fn written(&self, block: &Block) -> Result<Map> {
         Ok(edit::written(&self.current(&block.place.file), block.keyword, &block.id)?.unwrap_or_default())
+    }
+
+    /// Into the main file.
+    pub fn add(&mut self, keyword: &'static str, id: &str, keys: &Map) -> Result<()> {
+        let main = Arc::clone(&self.main);
+        let text = edit::add_block(&self.current(&main), keyword, id, keys)?;
+        self.record(&main, text).notes.push(format!("adds {keyword} \"{id}\""));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, block: &Block) -> Result<()> {
+        let text = edit::remove_block(&self.current(&block.place.file), block.keyword, &block.id)?;
+        self.record(&block.place.file, text).notes.push(format!("removes {block}"));
+        Ok(())
     }
 
     /// `None` removes the key.
@@ -83,12 +152,18 @@ impl Revision {
             return Ok(());
         }
         let text = edit::set(&self.current(&block.place.file), block.keyword, &block.id, path, new)?;
-        let path = [block.keyword, &block.id]
-            .into_iter()
-            .filter(|key| !key.is_empty())
-            .map(str::to_owned)
-            .chain(path.iter().cloned());
-        self.record(&block.place.file, text).fields.push(Field::new(path.collect(), old, new.cloned()));
+        let above = [block.keyword, &block.id].into_iter().filter(|key| !key.is_empty()).map(str::to_owned);
+        let field = Field::new(above.chain(path.iter().cloned()).collect(), old, new.cloned());
+        self.record(&block.place.file, text).fields.push(field);
+        Ok(())
+    }
+
+    /// Replaces the text of an instruction file, which was `old`. A BOM stays.
+    pub fn set_text(&mut self, path: &Path, old: &str, new: &str) -> Result<()> {
+        let has_bom = text::read_typed(path, limits::INPUT_BYTES)?.is_some_and(|text| text.starts_with(text::BOM));
+        let [old, new] = [old, new].map(|text| format!("{}{text}", if has_bom { text::BOM } else { "" }));
+        let field = content_field(Some(Hash::of(&old)), Some(Hash::of(&new)));
+        self.record(&Arc::new(SourceFile { path: path.to_owned(), text: old }), new).fields = vec![field];
         Ok(())
     }
 
@@ -105,29 +180,41 @@ impl Revision {
         edited
     }
 
-    /// The manifest as it will be.
+    /// The manifest as it will be. Where it was broken before too, the error is about the text that is on disk.
     pub fn load(&self) -> Result<Manifest> {
         let texts = self.edited.iter().map(|(path, edited)| (path.clone(), edited.text.clone())).collect();
-        manifest::load_with(&self.manifest.path, &self.context, &texts)
+        let loaded = manifest::load_with(&self.main.path, &self.context, &texts);
+        loaded.map_err(|error| self.original().err().unwrap_or_else(|| unwritten(error)))
     }
 
     /// Writes the edited files and nothing else. Fails unless the manifest is still valid.
-    pub fn into_intent(self) -> Result<Intent> {
-        self.load().map_err(|error| error.map_each(&|error| error.about("the edit would break the manifest")))?;
+    pub fn intent(&self) -> Result<Intent> {
+        self.load()?;
         let mut intent = Intent { skips_rows: true, ..Intent::new(Owner::CommandLine) };
-        for (path, edited) in self.edited.into_iter().filter(|(_, edited)| edited.text != edited.original.text) {
-            let swap = rewrite(&edited.original, &edited.text)?;
-            let change = file_change(&path, self.manifest.folder(), Action::Update);
-            intent.writes.push((Change { fields: edited.fields, notes: edited.notes, ..change }, vec![swap]));
+        for (path, edited) in self.edited.iter().filter(|(_, edited)| edited.text != edited.original.text) {
+            let change = self.file_change(path, Action::Update);
+            let change = Change { fields: edited.fields.clone(), notes: edited.notes.clone(), ..change };
+            intent.writes.push((change, vec![rewrite(&edited.original, &edited.text)?]));
         }
         Ok(intent)
     }
+
+    /// A change to a file, which is named as it is seen from the manifest.
+    pub fn file_change(&self, path: &Path, action: Action) -> Change {
+        let name = path.strip_prefix(self.folder()).unwrap_or(path).to_string_lossy();
+        Change { file: Some(path.display().to_string()), ..Change::new(Kind::File, &name, action, Reason::Changed) }
+    }
 }
 
-/// A change to a file, named as it is seen from the manifest's `folder`.
-pub fn file_change(path: &Path, folder: &Path, action: Action) -> Change {
-    let name = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
-    Change { file: Some(path.display().to_string()), ..Change::new(Kind::File, &name, action, Reason::Changed) }
+/// Says that an error's line is one that the edit would have written.
+pub fn unwritten(error: Error) -> Error {
+    error.map_each(&|error| error.about("the edit was not made"))
+}
+
+/// Puts a whole file's content into the plan's fingerprint, so that only what was shown is written.
+pub fn content_field(before: Option<Hash>, after: Option<Hash>) -> Field {
+    let short = |hash: Hash| format!("{:.8}", hash.to_string()).into();
+    Field::new(vec!["hash".into()], before.map(short), after.map(short))
 }
 
 /// Keeps the file's encoding, and never writes over a text other than the one that was edited.

@@ -76,17 +76,9 @@ impl<'a> Placer<'a> {
         Ok(())
     }
 
-    /// The instruction file is one item, named after all that it holds. A blank line stands between them.
+    /// The instruction file is one item, named after all that it holds.
     pub fn instructions(&mut self, texts: &[(&str, &str)], place: Option<&Place>) {
-        let mut joined = String::new();
-        for (_, text) in texts {
-            if !joined.is_empty() {
-                let newline = if joined.ends_with("\r\n") { "\r\n" } else { "\n" };
-                joined.truncate(joined.trim_end_matches(['\r', '\n']).len());
-                joined.push_str(&newline.repeat(2));
-            }
-            joined.push_str(text);
-        }
+        let joined = joined(texts.iter().map(|(_, text)| *text));
         if !joined.is_empty() {
             self.instruction_file(&texts.iter().map(|(id, _)| *id).collect::<Vec<_>>().join("+"), joined, place);
         }
@@ -101,4 +93,18 @@ impl<'a> Placer<'a> {
             place,
         );
     }
+}
+
+/// Instruction texts as one file, with a blank line between them.
+pub fn joined<'t>(texts: impl Iterator<Item = &'t str>) -> String {
+    let mut joined = String::new();
+    for text in texts {
+        if !joined.is_empty() {
+            let newline = if joined.ends_with("\r\n") { "\r\n" } else { "\n" };
+            joined.truncate(joined.trim_end_matches(['\r', '\n']).len());
+            joined.push_str(&newline.repeat(2));
+        }
+        joined.push_str(text);
+    }
+    joined
 }

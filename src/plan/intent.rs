@@ -148,6 +148,8 @@ pub enum Scope {
     Sole(Kind),
     /// Another owner's claim on it is in the way.
     Item(Kind, String),
+    /// Only the claims on these items.
+    Items(BTreeSet<(Kind, String)>),
 }
 
 #[derive(Debug)]

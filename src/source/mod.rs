@@ -9,6 +9,7 @@ mod set;
 mod skill;
 mod sources;
 mod states;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ pub use set::find_skills;
 pub use skill::read_skill;
 pub use sources::{Resolved, Sources};
 pub use states::Found;
+pub use survey::{Holding, survey};
 
 /// Told what is being waited for.
 type Progress<'a> = &'a (dyn Fn(&str) + Sync);

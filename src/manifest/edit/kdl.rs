@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::lines::{Lines, Patch};
-use super::{Change, Target, names, unsafe_edit, with_text};
+use super::{Change, PROJECT, Target, names, unsafe_edit, with_text};
 use crate::error::Result;
 use crate::manifest::kdl::syntax::{self, Element, Field};
 use crate::manifest::kdl::write::{self, Writer, indented, is_simple};
@@ -250,6 +250,9 @@ fn field_span(field: &Field) -> Span {
 type Found<'a> = (Option<&'a Element>, &'a Element);
 
 fn find_block<'a>(elements: &'a [Element], target: Target) -> Option<Found<'a>> {
+    if target.keyword == PROJECT {
+        return elements.iter().find(|element| element.name == PROJECT).map(|block| (None, block));
+    }
     find_labelled(elements.iter().filter(|element| spells(&element.name, target.keyword)), |id| id.trim() == target.id)
 }
 

@@ -16,6 +16,9 @@ use super::tree::{self, clipped};
 use crate::error::{Error, Result};
 use crate::model::{Id, KeyPath, Map, Place, SourceFile, Value, value};
 
+/// The one block that has no id. Here its id is the empty text.
+pub const PROJECT: &str = "project";
+
 /// The block that an edit is about.
 #[derive(Clone, Copy)]
 struct Target<'a> {
@@ -38,7 +41,12 @@ pub fn add_block(file: &SourceFile, keyword: &str, id: &str, keys: &Map) -> Resu
             .at(&place));
     }
     let add = if tree::is_toml(&file.path) { toml::add } else { kdl::add };
-    checked(&before, target, add(&before.file, target, keys)?, Some(&before.normal(keyword, keys)?))
+    checked(
+        &before,
+        target,
+        with_line_feeds(file, |file| add(file, target, keys))?,
+        Some(&before.normal(keyword, keys)?),
+    )
 }
 
 /// Comments around the block stay.
@@ -48,7 +56,7 @@ pub fn remove_block(file: &SourceFile, keyword: &str, id: &str) -> Result<String
         return Err(missing(&before, target));
     }
     let remove = if tree::is_toml(&file.path) { toml::remove } else { kdl::remove };
-    checked(&before, target, remove(&before.file, target)?, None)
+    checked(&before, target, with_line_feeds(file, |file| remove(file, target))?, None)
 }
 
 /// Sets the value at `path` in a block; a list is one value. `None` removes the key, and the maps that this empties.
@@ -64,7 +72,9 @@ pub fn set(file: &SourceFile, keyword: &str, id: &str, path: &[String], value: O
     let mut changes = Vec::new();
     compare(&old, &new, &mut Vec::new(), &mut changes);
     let change = if tree::is_toml(&file.path) { toml::change } else { kdl::change };
-    let text = changes.iter().try_fold(file.text.clone(), |text, step| change(&with_text(file, text), target, step))?;
+    let text = with_line_feeds(file, |file| {
+        changes.iter().try_fold(file.text.clone(), |text, step| change(&with_text(file, text), target, step))
+    })?;
     checked(&before, target, text, Some(&new))
 }
 
@@ -77,6 +87,14 @@ pub fn written(file: &SourceFile, keyword: &str, id: &str) -> Result<Option<Map>
 /// The ids of a file's blocks of this keyword, whether or not their `when` holds.
 pub fn ids(file: &SourceFile, keyword: &str) -> Result<Vec<(String, Place)>> {
     Ok(Outline::new(file, &file.text)?.ids(keyword).map(|(id, place)| (id.to_owned(), place)).collect())
+}
+
+/// KDL also takes a lone CR for a line end, which the editors don't know.
+fn with_line_feeds(file: &SourceFile, edit: impl FnOnce(&Arc<SourceFile>) -> Result<String>) -> Result<String> {
+    if file.text.contains('\n') || !file.text.contains('\r') {
+        return edit(&with_text(file, file.text.clone()));
+    }
+    Ok(edit(&with_text(file, file.text.replace('\r', "\n")))?.replace('\n', "\r"))
 }
 
 fn with_text(file: &SourceFile, text: String) -> Arc<SourceFile> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Target, with_text};
+use super::{PROJECT, Target, with_text};
 use crate::error::{Error, Result};
 use crate::manifest::keys::{self, Key, Shape};
 use crate::manifest::tree::{self, Data, Entry, Node, place, spells};
@@ -24,6 +24,7 @@ impl Outline {
             let key = keys::find(keys::TOP, &entry.key).filter(|key| matches!(key.shape, Shape::Blocks(..)));
             match key.map(|key| key.name).zip(entry.node.blocks()) {
                 Some((keyword, blocks)) => parts.extend(blocks.iter().map(|block| (Some(keyword), block.clone()))),
+                None if entry.key == PROJECT => parts.push((Some(PROJECT), Entry { key: String::new(), ..entry })),
                 None => parts.push((None, entry)),
             }
         }

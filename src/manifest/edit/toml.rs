@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Change, Target, names, unsafe_edit};
+use super::{Change, PROJECT, Target, names, unsafe_edit};
 use crate::document::{Document, Splice, Vacancies};
 use crate::error::Result;
 use crate::manifest::tree::spells;
@@ -31,8 +31,11 @@ pub fn remove(file: &Arc<SourceFile>, target: Target) -> Result<String> {
 
 pub fn change(file: &Arc<SourceFile>, target: Target, (path, value): &Change) -> Result<String> {
     edit(file, target, |root| {
-        let (keyword, id) = locate(root, target)?;
-        let mut map = root.get_mut(&keyword)?.get_mut(&id)?.as_object_mut()?;
+        let block = match locate(root, target) {
+            Some((keyword, id)) => root.get_mut(&keyword)?.get_mut(&id)?,
+            None => root.get_mut(PROJECT).filter(|_| target.keyword == PROJECT)?,
+        };
+        let mut map = block.as_object_mut()?;
         let spelled = |map: &Map, depth| map.keys().find(|key| names(key, path, depth)).or(path.get(depth)).cloned();
         let last = path.len().checked_sub(1)?;
         for depth in 0..last {

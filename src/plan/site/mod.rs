@@ -40,6 +40,7 @@ fn replaces(intent: &Intent, site: &SiteIntent, claim: &Claim) -> bool {
         Scope::Kind(kind) => claim.kind == *kind && intent.speaks_for(&claim.owner),
         Scope::Sole(kind) => claim.kind == *kind,
         Scope::Item(kind, id) => claim.kind == *kind && claim.id == *id,
+        Scope::Items(items) => intent.speaks_for(&claim.owner) && items.contains(&(claim.kind, claim.id.clone())),
     }
 }
 

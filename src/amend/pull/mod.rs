@@ -1,0 +1,207 @@
+//! `pull`: hand edits go back to where the manifest takes its values from.
+
+mod entries;
+mod instructions;
+mod record;
+mod settings;
+mod skill;
+mod spelling;
+mod subject;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use self::skill::SkillEdit;
+use self::subject::{Files, Subject};
+use super::revision::{Block, Revision};
+use crate::api::Request;
+use crate::engine::{self, ManifestOptions, World};
+use crate::error::{Error, Result};
+use crate::model::{KeyPath, Kind, Value, value};
+use crate::plan::{Intent, Item, Notice, SiteIntent};
+
+enum Edit {
+    /// `None` removes the key.
+    Key {
+        block: Block,
+        path: KeyPath,
+        value: Option<Value>,
+    },
+    Text {
+        file: PathBuf,
+        old: String,
+        new: String,
+    },
+    Skill(SkillEdit),
+}
+
+/// What one item in one profile asks for.
+#[derive(Default)]
+struct Finding {
+    edits: Vec<Edit>,
+    /// It has drifted, also where no edit comes of that.
+    has_drifted: bool,
+    /// The fields or files that somebody added, and that aren't taken.
+    left: Vec<String>,
+}
+
+impl Edit {
+    fn target(&self) -> String {
+        match self {
+            Self::Key { block, path, .. } => format!("`{}` of {block}", value::dotted(path)),
+            Self::Text { file, .. } => file.display().to_string(),
+            Self::Skill(edit) => edit.source.display().to_string(),
+        }
+    }
+
+    fn agrees_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Key { value: a, .. }, Self::Key { value: b, .. }) => {
+                value::same_or_both_absent(a.as_ref(), b.as_ref())
+            }
+            (Self::Text { new: a, .. }, Self::Text { new: b, .. }) => a == b,
+            (Self::Skill(a), Self::Skill(b)) => a.after == b.after,
+            _ => false,
+        }
+    }
+}
+
+impl Request {
+    /// With no `addresses`, all drift is pulled. Unless all of it can be, nothing is.
+    pub(crate) fn pull(options: ManifestOptions, addresses: Vec<String>, takes_additions: bool) -> Self {
+        Self::new("pull", move |world| pull(world, &options, &addresses, takes_additions))
+    }
+}
+
+fn pull(world: &World, options: &ManifestOptions, addresses: &[String], takes_additions: bool) -> Result<Intent> {
+    let mut revision = Revision::open(world, options)?;
+    let manifest = revision.original()?;
+    let declared = engine::manifest_intent(world, &manifest, options, true)?;
+    refuse_unknown(&declared, addresses)?;
+
+    let (mut gathered, mut warnings) = (Gathered::default(), Vec::new());
+    for site in &declared.sites {
+        let files = Files::open(world, &declared, site)?;
+        let is_chosen =
+            |item: &&Item| addresses.is_empty() || names_of(site, item).any(|name| addresses.contains(&name));
+        for item in site.items.iter().filter(is_chosen) {
+            let address = address_of(&site.site.address(), item.kind, &item.id);
+            let subject =
+                Subject { world, revision: &revision, manifest: &manifest, site, files: &files, item, takes_additions };
+            match examine(&subject) {
+                Ok(finding) => {
+                    warnings.extend(remarks(&finding).map(|message| Notice::new(&address, message)));
+                    gathered.take(&address, &subject, finding.edits);
+                }
+                Err(error) => gathered.refusals.push(error.about(format!("cannot pull {address}"))),
+            }
+        }
+    }
+    let (edits, pulled) = gathered.finish()?;
+
+    let mut skill_edits = Vec::new();
+    for edit in edits {
+        match edit {
+            Edit::Key { block, path, value } => revision.set(&block, &path, value.as_ref())?,
+            Edit::Text { file, old, new } => revision.set_text(&file, &old, &new)?,
+            Edit::Skill(edit) => skill_edits.push(edit),
+        }
+    }
+    let mut intent = revision.intent()?;
+    intent.writes.extend(skill_edits.iter().map(|edit| edit.write(&revision)));
+    intent.warnings = warnings;
+    if pulled.is_empty() {
+        Ok(intent)
+    } else {
+        record::with_adoption(world, options, &revision, &pulled, &skill_edits, intent)
+    }
+}
+
+fn examine(subject: &Subject) -> Result<Finding> {
+    match subject.item.kind {
+        Kind::McpServer => entries::server(subject),
+        Kind::Hook => entries::hook(subject),
+        Kind::Provider => settings::provider(subject),
+        Kind::Settings => settings::settings(subject),
+        Kind::Instructions => instructions::examine(subject),
+        Kind::Skill => skill::examine(subject),
+        _ => Ok(Finding::default()),
+    }
+}
+
+fn remarks(finding: &Finding) -> impl Iterator<Item = String> {
+    const MOST_NAMED: usize = 5;
+    let unsayable = (finding.has_drifted && finding.edits.is_empty())
+        .then(|| "the edit changes nothing that a manifest says, so `agent-box apply` will write over it".to_owned());
+    let left = (!finding.left.is_empty()).then(|| {
+        let mut names: Vec<&str> = finding.left.iter().take(MOST_NAMED).map(String::as_str).collect();
+        names.extend((finding.left.len() > MOST_NAMED).then_some("…"));
+        format!("what was added is no drift and stays where it is ({}); `--additions` pulls it too", names.join(", "))
+    });
+    unsayable.into_iter().chain(left)
+}
+
+/// The edits that all profiles ask for, each once.
+#[derive(Default)]
+struct Gathered {
+    /// By target, each with the first that asked for it.
+    edits: indexmap::IndexMap<String, (String, Edit)>,
+    pulled: Pulled,
+    refusals: Vec<Error>,
+}
+
+/// Items by their site's address.
+type Pulled = BTreeSet<(String, Kind, String)>;
+
+impl Gathered {
+    fn take(&mut self, address: &str, subject: &Subject, edits: Vec<Edit>) {
+        let Subject { site, item, .. } = subject;
+        let asker = site.site.agent().map_or_else(|| format!("{address} for {}", item.agent), |_| address.to_owned());
+        self.pulled.extend((!edits.is_empty()).then(|| (site.site.address(), item.kind, item.id.clone())));
+        for edit in edits {
+            let target = edit.target();
+            match self.edits.get(&target) {
+                None => drop(self.edits.insert(target, (asker.clone(), edit))),
+                Some((_, first)) if first.agrees_with(&edit) => {}
+                Some((first, _)) => {
+                    let help = match site.site.agent() {
+                        Some(_) => format!("name the one to keep, as in `agent-box pull {address}`"),
+                        None => "make the two agree, or edit the manifest".to_owned(),
+                    };
+                    self.refusals.push(Error::new(format!("{first} and {asker} disagree on {target}")).with_help(help));
+                }
+            }
+        }
+    }
+
+    fn finish(self) -> Result<(Vec<Edit>, Pulled)> {
+        let hint = (!self.refusals.is_empty() && !self.pulled.is_empty())
+            .then(|| Error::new("nothing was pulled").with_help("name addresses to pull only those"));
+        Error::gather(self.refusals.into_iter().chain(hint))?;
+        Ok((self.edits.into_values().map(|(_, edit)| edit).collect(), self.pulled))
+    }
+}
+
+fn address_of(site: &str, kind: Kind, id: &str) -> String {
+    format!("{site}.{kind}.{id}")
+}
+
+/// Every address that takes in this item. An instruction file goes by each of its parts too.
+fn names_of<'a>(site: &'a SiteIntent, item: &'a Item) -> impl Iterator<Item = String> + 'a {
+    let own = item.id.split('+').chain([item.id.as_str()]).map(|id| format!("{}.{id}", item.kind));
+    own.flat_map(|own| [format!("{}.{own}", site.site.address()), own]).chain([site.site.address()])
+}
+
+fn refuse_unknown(declared: &Intent, addresses: &[String]) -> Result<()> {
+    let mut known: BTreeSet<String> =
+        declared.rows.iter().map(|row| format!("{}.{}", row.key.kind, row.key.id)).collect();
+    for site in &declared.sites {
+        known.insert(site.site.address());
+        known.extend(site.items.iter().flat_map(|item| names_of(site, item)));
+    }
+    Error::gather(addresses.iter().filter(|address| !known.contains(*address)).map(|address| {
+        Error::new(format!("the manifest declares nothing at `{address}`"))
+            .with_help("write profile.NAME.KIND.ID, profile.NAME or KIND.ID")
+            .with_suggestion(address, &known)
+    }))
+}

@@ -1,0 +1,91 @@
+//! Has the receipts and the library own what was pulled, so that it is no change at the next plan.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::skill::SkillEdit;
+use super::{Pulled, address_of};
+use crate::amend::revision::{Revision, unwritten};
+use crate::engine::{self, ManifestOptions, World};
+use crate::error::Result;
+use crate::manifest::Manifest;
+use crate::model::{Kind, SkillFile};
+use crate::plan::{DIRECTORY, Intent, Notice, Piece, Reason, Role, Scope};
+use crate::source::{self, SKILL_FILE};
+use crate::{limits, text};
+
+/// `writes` with the pulled items, as the revised manifest declares them. One that would be written to is left out.
+pub fn with_adoption(
+    world: &World,
+    options: &ManifestOptions,
+    revision: &Revision,
+    pulled: &Pulled,
+    skill_edits: &[SkillEdit],
+    mut writes: Intent,
+) -> Result<Intent> {
+    let revised = revision.load()?;
+    let declared = engine::manifest_intent(world, &revised, options, true).map_err(unwritten)?;
+    if declared.inherits.is_some() || declared.twin.is_some() {
+        return Ok(writes);
+    }
+    let Intent { owner, rows, sites, skips_rows, sources, .. } = declared;
+    let mut intent = Intent { rows, sites, skips_rows, sources, ..Intent::new(owner) };
+    narrow(&mut intent, pulled);
+    for edit in skill_edits {
+        revise_skill(&mut intent, &revised, edit)?;
+    }
+
+    let trial = engine::draft(world, &intent)?;
+    let writing = trial.changes.iter().filter(|change| change.file.is_some() && !change.fields.is_empty());
+    writes.warnings.extend(writing.clone().filter(|change| change.reason == Reason::Drift).map(|change| {
+        Notice::new(&change.address, "the manifest can't say all of the edit; `agent-box plan` shows what is left")
+    }));
+    let unsettled: BTreeSet<&String> =
+        writing.map(|change| &change.address).chain(trial.conflicts.iter().map(|conflict| &conflict.address)).collect();
+    let mut settled = pulled.clone();
+    settled.retain(|(site, kind, id)| !unsettled.contains(&address_of(site, *kind, id)));
+    narrow(&mut intent, &settled);
+    intent.rows.retain(|row| !unsettled.contains(&format!("{}.{}", row.key.kind, row.key.id)));
+    Ok(Intent { writes: writes.writes, warnings: writes.warnings, ..intent })
+}
+
+fn narrow(intent: &mut Intent, kept: &Pulled) {
+    intent.sites.retain_mut(|site| {
+        let address = site.site.address();
+        let items: BTreeSet<(Kind, String)> =
+            kept.iter().filter(|(at, ..)| *at == address).map(|(_, kind, id)| (*kind, id.clone())).collect();
+        site.items.retain(|item| items.contains(&(item.kind, item.id.clone())));
+        let is_kept = !items.is_empty();
+        (site.role, site.scope, site.sweeps) = (Role::Visits, Scope::Items(items), Vec::new());
+        is_kept
+    });
+    intent.rows.retain(|row| {
+        kept.iter().any(|(_, kind, id)| *kind == row.key.kind && id.split('+').any(|id| id == row.key.id))
+    });
+}
+
+/// The source isn't written yet, so the skill that was read from it takes the edit here.
+fn revise_skill(intent: &mut Intent, manifest: &Manifest, edit: &SkillEdit) -> Result<()> {
+    let mut content_hash = None;
+    for piece in intent.sites.iter_mut().flat_map(|site| &mut site.items).flat_map(|item| &mut item.pieces) {
+        let Piece::Tree { skill, .. } = piece else { continue };
+        if skill.folder == edit.folder {
+            let skill = Arc::make_mut(skill);
+            skill.files.remove(&edit.name);
+            skill.files.extend(edit.after.map(|state| (edit.name.clone(), SkillFile { state, mode: edit.mode() })));
+            content_hash = Some(skill.content_hash().to_string());
+        }
+    }
+    let head = if edit.name == SKILL_FILE { text::read_bytes(&edit.copy, limits::SKILL_BYTES)? } else { None };
+    let head = head.map(|bytes| source::parse_frontmatter(&String::from_utf8_lossy(&bytes)));
+    for wanted in intent.rows.iter_mut().filter(|wanted| wanted.row.text(DIRECTORY) == edit.folder.to_str()) {
+        wanted.row.set("content_hash", content_hash.clone());
+        let Some(head) = &head else { continue };
+        let own = manifest.skills.iter().find(|block| *block.id == *wanted.key.id && block.item.set.is_none());
+        let (name, description) =
+            own.map(|block| (block.item.name.clone(), block.item.description.clone())).unwrap_or_default();
+        wanted.row.set("name", name.or(head.name.clone()).unwrap_or_else(|| wanted.key.id.clone()));
+        wanted.row.set("description", description.or(head.description.clone()));
+    }
+    Ok(())
+}

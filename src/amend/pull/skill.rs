@@ -1,0 +1,135 @@
+//! Drift in a skill's files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::subject::{Subject, changed_twice};
+use super::{Edit, Finding, spelling};
+use crate::amend::revision::{Revision, content_field};
+use crate::error::{Error, Result};
+use crate::manifest::Origin;
+use crate::model::{FileState, Skill, SkillFile};
+use crate::plan::{Action, Change, Content, FileSwap, Piece, Step};
+use crate::receipt::Locator;
+use crate::source::{self, SKILL_FILE};
+use crate::{limits, text};
+
+/// One file of a skill's source, to be made like its copy in a profile.
+pub struct SkillEdit {
+    /// The source's folder.
+    pub folder: PathBuf,
+    pub name: String,
+    pub source: PathBuf,
+    pub copy: PathBuf,
+    before: Option<SkillFile>,
+    pub after: Option<FileState>,
+}
+
+pub fn examine(subject: &Subject) -> Result<Finding> {
+    let Some(Piece::Tree { folder, skill: wanted }) = subject.item.pieces.first() else {
+        return Ok(Finding::default());
+    };
+    let Some(last) = subject.files.last(folder, Locator::Tree) else { return Ok(Finding::default()) };
+    let root = subject.files.root.join(folder);
+    if !root.join(SKILL_FILE).exists() {
+        return Err(subject.gone());
+    }
+    let found = source::read_skill(&root, &subject.world.cache)?;
+    let state = |skill: &Skill, name: &str| skill.files.get(name).map(|file| file.state);
+
+    let mut names = Vec::new();
+    for (name, written) in &last.files {
+        let (now, source) = (state(&found, name), state(wanted, name));
+        match (now == Some(*written) || now == source, source == Some(*written)) {
+            (true, _) => {}
+            (_, true) => names.push(name),
+            _ => return Err(changed_twice(name)),
+        }
+    }
+    let has_drifted = !names.is_empty();
+    let added = found.files.keys().filter(|name| !last.files.contains_key(*name) && !wanted.files.contains_key(*name));
+    let (taken, left): (Vec<&String>, _) = added.partition(|_| subject.takes_additions);
+    names.extend(taken);
+
+    let block = subject.manifest.skills.iter().find(|block| Some(&block.spans.block) == subject.item.place.as_ref());
+    if let Some(block) = block.filter(|block| matches!(block.item.origin, Origin::Git { .. })) {
+        let refusal = Error::new("it comes from git, and agent-box writes to no repository")
+            .with_help("make the change there and run `agent-box update`, or declare a local copy with `path`")
+            .at(&block.spans.block);
+        return if has_drifted { Err(refusal) } else { Ok(Finding::default()) };
+    }
+    let edit = |name: &String| {
+        let edit = SkillEdit {
+            folder: wanted.folder.clone(),
+            name: name.clone(),
+            source: wanted.folder.join(name),
+            copy: found.folder.join(name),
+            before: wanted.files.get(name).copied(),
+            after: state(&found, name),
+        };
+        edit.check().map(|()| Edit::Skill(edit))
+    };
+    let edits = names.into_iter().map(edit).collect::<Result<_>>()?;
+    Ok(Finding { edits, has_drifted, left: left.into_iter().cloned().collect() })
+}
+
+impl SkillEdit {
+    fn check(&self) -> Result<()> {
+        // Writing through a link would change another file than the one that was edited.
+        let link = |path: &Path| path.ancestors().find(|above| above.is_symlink()).map(Path::to_owned);
+        let stranger = (self.after.is_none() && self.copy.exists()).then(|| self.copy.clone());
+        let obstacle = (self.before.is_none() && self.source.exists()).then(|| self.source.clone());
+        if let Some(path) = link(&self.source).or_else(|| link(&self.copy)).or(stranger).or(obstacle) {
+            return Err(
+                Error::new(format!("{} is not a plain file", path.display())).with_help("make this change by hand")
+            );
+        }
+        let read = |path: &Path| {
+            Ok::<_, Error>(
+                String::from_utf8_lossy(&text::read_bytes(path, limits::SKILL_BYTES)?.unwrap_or_default()).into_owned(),
+            )
+        };
+        spelling::refuse_credentials(&self.name, &read(&self.source)?, &read(&self.copy)?)
+    }
+
+    /// The source keeps its mode, but for being executable.
+    pub fn mode(&self) -> u32 {
+        let (old, is_executable) =
+            (self.before.map_or(0o644, |file| file.mode), self.after.is_some_and(|state| state.executable));
+        match self.before.is_some_and(|file| file.state.executable) {
+            was if was == is_executable => old,
+            true => old & !0o111,
+            false => old | (old & 0o444) >> 2,
+        }
+    }
+
+    pub fn write(&self, revision: &Revision) -> (Change, Vec<Step>) {
+        let before = self.before.map(|file| file.state);
+        let action = match (before, self.after) {
+            (None, _) => Action::Create,
+            (_, None) => Action::Delete,
+            _ => Action::Update,
+        };
+        let mut change = revision.file_change(&self.source, action);
+        let hashes = [before, self.after].map(|state| state.map(|state| state.hash));
+        change.fields.extend((hashes[0] != hashes[1]).then(|| content_field(hashes[0], hashes[1])));
+        let modes = before.zip(self.after).filter(|(before, after)| before.executable != after.executable);
+        change.notes.extend(modes.map(|(_, after)| {
+            if after.executable { "becomes executable" } else { "is no longer executable" }.to_owned()
+        }));
+        change.notes.extend(self.after.is_none().then(|| "goes to the trash".to_owned()));
+
+        let folders: BTreeSet<&Path> = self.source.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
+        let mut steps: Vec<Step> =
+            folders.into_iter().map(|folder| Step::Folder { path: folder.to_owned(), make: true }).collect();
+        steps.push(Step::File(FileSwap {
+            path: self.source.clone(),
+            before,
+            after: self.after,
+            mode: Some(self.mode()),
+            to_trash: self.after.is_none(),
+            content: self.after.map_or(Content::None, |_| Content::CopyOf(self.copy.clone())),
+        }));
+        (change, steps)
+    }
+}

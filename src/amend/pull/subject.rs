@@ -1,0 +1,197 @@
+//! One item in one profile, with what is wanted, what was last written and what is there.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Edit, spelling};
+use crate::amend::revision::{Block, Revision};
+use crate::engine::{Folder, World};
+use crate::error::{Error, Result};
+use crate::manifest::{Declared, Manifest};
+use crate::model::value::{self, dotted, same, same_or_both_absent};
+use crate::model::{ConfigFile, Hash, KeyPath, Map, Native, Part, Value};
+use crate::plan::{Intent, Item, Piece, SiteIntent};
+use crate::receipt::{Claim, Key, Locator, Receipt, Record};
+
+/// A field as it is on disk. `None` where it was removed.
+pub type Leaf = (KeyPath, Option<Value>);
+
+/// A site's files, each parsed once.
+pub struct Files<'a> {
+    pub root: PathBuf,
+    pub receipt: Arc<Receipt>,
+    declared: &'a Intent,
+    /// By file and top-level key.
+    read: RefCell<BTreeMap<(String, String), Map>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn open(world: &World, declared: &'a Intent, site: &SiteIntent) -> Result<Self> {
+        let root = world.home.path().join(site.site.root());
+        Ok(Self { root, receipt: world.receipt(&site.site)?, declared, read: RefCell::default() })
+    }
+
+    pub fn get(&self, file: &ConfigFile, path: &[String]) -> Result<Option<Value>> {
+        let Some(top) = path.first() else { return Ok(None) };
+        let (mut read, key) = (self.read.borrow_mut(), (file.path.clone(), top.clone()));
+        if !read.contains_key(&key) {
+            read.insert(key.clone(), Folder::new(&self.root).values(file, Some(&[top]))?);
+        }
+        Ok(read.get(&key).and_then(|values| value::get(values, path)).cloned())
+    }
+
+    pub fn is_ours(&self, claim: &Claim) -> bool {
+        self.declared.speaks_for(&claim.owner)
+    }
+
+    /// What the manifest last wrote there, if it ever did.
+    pub fn last(&self, file: &str, locator: Locator) -> Option<&Record> {
+        let record = self.receipt.units.get(&Key { file: file.to_owned(), locator });
+        record.filter(|record| record.claims.iter().any(|claim| self.is_ours(claim)))
+    }
+}
+
+pub struct Subject<'a> {
+    pub world: &'a World<'a>,
+    pub revision: &'a Revision,
+    pub manifest: &'a Manifest,
+    pub site: &'a SiteIntent,
+    pub files: &'a Files<'a>,
+    pub item: &'a Item,
+    pub takes_additions: bool,
+}
+
+/// An item in one agent's form, with the way back from that form.
+pub struct Form<'a> {
+    pub wanted: &'a Map,
+    /// All that is on disk, with the fields that aren't ours.
+    pub found: &'a Map,
+    pub native: &'a Native,
+    /// To the keys of a block.
+    pub decode: &'a dyn Fn(&Map) -> Result<Map>,
+}
+
+impl Subject<'_> {
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.item.pieces.iter().filter_map(|piece| if let Piece::Part(part) = piece { Some(part) } else { None })
+    }
+
+    pub fn declared<'d, T>(&self, items: &'d [Declared<T>], id: &str) -> Result<&'d Declared<T>> {
+        let found = items.iter().find(|declared| declared.id.as_str() == id);
+        found.ok_or_else(|| Error::new(format!("no {} \"{id}\" is declared", self.item.kind)))
+    }
+
+    pub fn block(&self, id: &str) -> Result<Block> {
+        self.revision.declaring(self.world, self.item.kind.name(), id)
+    }
+
+    /// The refusal for an item that was deleted by hand, which may have been meant for this profile alone.
+    pub fn gone(&self) -> Error {
+        let (kind, id) = (self.item.kind, self.item.id.split('+').next().unwrap_or_default());
+        Error::new("it was removed, not edited").with_help(format!(
+            "`agent-box apply` puts it back, and `agent-box remove {kind} {id}` drops it everywhere"
+        ))
+    }
+
+    /// Sorts the fields that were added into those that are taken and the names of those that are left.
+    pub fn split_additions(&self, added: Vec<Leaf>) -> (Vec<Leaf>, Vec<String>) {
+        if self.takes_additions {
+            (added, Vec::new())
+        } else {
+            (Vec::new(), added.iter().map(|(path, _)| dotted(path)).collect())
+        }
+    }
+
+    /// The edits to the item's block after which the agent would be given `leaves`.
+    pub fn carry(&self, form: &Form, leaves: &[Leaf]) -> Result<Vec<Edit>> {
+        if leaves.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (block, agent) = (self.block(&self.item.id)?, self.item.agent.name());
+        let written = self.revision.written(&block)?;
+        let edit = |path: KeyPath, old: Option<&Value>, new: Option<&Value>| {
+            let value = spelling::respell(self.revision, &block, &path, value::get(&written, &path), old, new)?;
+            Ok(Edit::Key { block: block.clone(), path, value })
+        };
+
+        // What the manifest gives in `native`, or could give only there, goes there as it is.
+        let native_key = ["native".to_owned(), agent.to_owned()];
+        let decoded = (form.decode)(&with_leaves(form.wanted, leaves))?;
+        let unmodelled = value::get(&decoded, &native_key).and_then(Value::as_object);
+        let (mut edits, mut modelled) = (Vec::new(), Vec::new());
+        for (path, found) in leaves {
+            let wanted = value::get(form.wanted, path);
+            let (old, new) = (wanted.map(spelling::escaped), found.as_ref().map(spelling::escaped));
+            match tail_in(form.native.get(agent), path, wanted).or_else(|| tail_in(unmodelled, path, new.as_ref())) {
+                Some(tail) => edits.push(edit([&native_key[..], tail].concat(), old.as_ref(), new.as_ref())?),
+                None => modelled.push((path.clone(), found.clone())),
+            }
+        }
+
+        let (before, after) = ((form.decode)(form.wanted)?, (form.decode)(&with_leaves(form.wanted, &modelled))?);
+        // A value may have moved to a field that isn't ours, as when a literal takes a forwarded variable's place.
+        let whole = (form.decode)(form.found).unwrap_or_default();
+        let gone = value::leaves(&before).into_iter().filter(|(path, _)| value::get(&after, path).is_none());
+        for (path, _) in value::leaves(&after).into_iter().chain(gone) {
+            let (old, new) = (value::get(&before, &path), value::get(&after, &path).or(value::get(&whole, &path)));
+            if !path.starts_with(&native_key) && !same_or_both_absent(old, new) {
+                edits.push(edit(path, old, new)?);
+            }
+        }
+        Ok(edits)
+    }
+}
+
+/// The end of `path` at which `native` holds `expected`. A provider's `native` lies some keys deep.
+fn tail_in<'p>(native: Option<&Map>, path: &'p [String], expected: Option<&Value>) -> Option<&'p [String]> {
+    let (native, expected) = native.zip(expected)?;
+    let mut tails = (0..path.len()).filter_map(|start| path.get(start..));
+    tails.find(|tail| value::get(native, tail).is_some_and(|held| same(held, expected)))
+}
+
+pub fn with_leaves(fields: &Map, leaves: &[Leaf]) -> Map {
+    let mut fields = fields.clone();
+    for (path, leaf) in leaves {
+        match leaf {
+            Some(leaf) => value::set(&mut fields, path, leaf.clone()),
+            None => drop(value::remove(&mut fields, path)),
+        }
+    }
+    fields
+}
+
+/// Whether a field that we wrote has been edited since. Fails where the manifest has changed it too.
+pub fn has_drifted(path: &[String], last: Hash, wanted: Option<&Value>, found: Option<&Value>) -> Result<bool> {
+    let is_as_written = |value: Option<&Value>| value.is_some_and(|value| Hash::of_value(value) == last);
+    let is_any_map =
+        wanted.and_then(Value::as_object).is_some_and(Map::is_empty) && found.is_some_and(Value::is_object);
+    if is_as_written(found) || is_any_map || same_or_both_absent(wanted, found) {
+        return Ok(false);
+    }
+    if is_as_written(wanted) { Ok(true) } else { Err(changed_twice(&format!("`{}`", dotted(path)))) }
+}
+
+pub fn changed_twice(what: &str) -> Error {
+    Error::new(format!("{what} has changed both in the profile and in its source since the last apply"))
+        .with_help("merge the two by hand; `agent-box plan --diff` shows both")
+}
+
+/// The fields of ours that were edited, and those that somebody added.
+pub fn compare(wanted: &Map, found: &Map, last: &Record) -> Result<(Vec<Leaf>, Vec<Leaf>)> {
+    let mut drifted = Vec::new();
+    for (path, hash) in &last.fields {
+        let leaf = value::get(found, path);
+        if has_drifted(path, *hash, value::get(wanted, path), leaf)? {
+            drifted.push((path.clone(), leaf.cloned()));
+        }
+    }
+    let is_added = |(path, leaf): &(KeyPath, &Value)| {
+        let is_ours = last.fields.contains_key(path) || drifted.iter().any(|(above, _)| path.starts_with(above));
+        !is_ours && value::get(wanted, path).is_none() && !leaf.is_null() && !value::is_empty_container(leaf)
+    };
+    let added =
+        value::leaves(found).into_iter().filter(is_added).map(|(path, leaf)| (path, Some(leaf.clone()))).collect();
+    Ok((drifted, added))
+}

@@ -1,0 +1,96 @@
+//! `remove`: a block goes, and with it every mention of its id.
+
+use super::revision::{Block, Revision, SKILL_SET};
+use crate::api::Request;
+use crate::engine::ManifestOptions;
+use crate::error::{Error, Result};
+use crate::model::{Kind, Value};
+
+/// The blocks that can be removed.
+const KEYWORDS: [&str; 7] = ["mcp-server", "skill", SKILL_SET, "hook", "instructions", "provider", "profile"];
+
+/// The key by which a profile chooses items of this kind.
+pub(super) fn list_key(kind: Kind) -> &'static str {
+    match kind {
+        Kind::McpServer => "mcp-servers",
+        Kind::Skill => "skills",
+        Kind::Hook => "hooks",
+        other => other.name(),
+    }
+}
+
+impl Request {
+    pub(crate) fn remove_block(options: ManifestOptions, keyword: &str, id: &str) -> Result<Self> {
+        let spelled = keyword.replace('_', "-").replace("claude-md", "instructions");
+        let keyword = KEYWORDS.into_iter().find(|known| *known == spelled).ok_or_else(|| {
+            Error::new(format!("a manifest has no `{keyword}` blocks")).with_suggestion(keyword, KEYWORDS)
+        })?;
+        let id = id.to_owned();
+        Ok(Self::new(format!("remove {keyword} {id}"), move |world| {
+            let mut revision = Revision::open(world, &options)?;
+            // `add skill` makes sets too, so `remove skill` takes a set's id.
+            let sets = if keyword == Kind::Skill.name() { revision.blocks(SKILL_SET)? } else { Vec::new() };
+            let block = match sets.into_iter().find(|set| set.id == id) {
+                Some(set) => set,
+                None => revision.declaring(world, keyword, &id)?,
+            };
+            let mut ids = vec![id.clone()];
+            if block.id != id {
+                leave_out(&mut revision, &block, &id)?;
+            } else {
+                if block.keyword == SKILL_SET {
+                    // A set whose source is gone can still be removed.
+                    ids = revision.members(world, &block).unwrap_or_default().iter().map(ToString::to_string).collect();
+                }
+                revision.remove(&block)?;
+            }
+            match Kind::parse(keyword).unwrap_or(Kind::Skill) {
+                Kind::Profile => refuse_heirs(&revision, &block)?,
+                kind => unlist(&mut revision, list_key(kind), &ids)?,
+            }
+            revision.intent()
+        }))
+    }
+}
+
+fn names(value: &Value, id: &str) -> bool {
+    value.as_str().is_some_and(|text| text.trim() == id)
+}
+
+fn leave_out(revision: &mut Revision, set: &Block, id: &str) -> Result<()> {
+    let written = revision.written(set)?;
+    let list = |key: &str| written.get(key).and_then(Value::as_array).cloned().unwrap_or_default();
+    let (key, listed): (_, Value) = if list("only").iter().any(|name| names(name, id)) {
+        ("only", list("only").into_iter().filter(|name| !names(name, id)).collect())
+    } else {
+        ("except", list("except").into_iter().chain([id.into()]).collect())
+    };
+    revision.set(set, &[key.into()], Some(&listed))
+}
+
+/// A list that this empties stays, since without it the profile would get everything.
+fn unlist(revision: &mut Revision, key: &str, ids: &[String]) -> Result<()> {
+    let goes = |value: &Value| ids.iter().any(|id| names(value, id));
+    for lister in revision.listers()? {
+        let written = revision.written(&lister)?;
+        let rest: Option<Value> = match written.get(key) {
+            Some(Value::Array(listed)) => Some(listed.iter().filter(|name| !goes(name)).cloned().collect()),
+            // Without the key, the provider of the profile that it extends would take over.
+            Some(provider) if goes(provider) => written.contains_key("extends").then(|| Value::Array(Vec::new())),
+            _ => continue,
+        };
+        revision.set(&lister, &[key.into()], rest.as_ref())?;
+    }
+    Ok(())
+}
+
+fn refuse_heirs(revision: &Revision, profile: &Block) -> Result<()> {
+    for heir in revision.listers()? {
+        if revision.written(&heir)?.get("extends").is_some_and(|base| names(base, &profile.id)) {
+            return Err(Error::new(format!("{heir} extends {profile}"))
+                .with_help("remove that profile first, or give it the keys that it inherits")
+                .at(&heir.place));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! Finds out what a git source holds, before a manifest declares it.
+
+use std::path::Path;
+
+use super::git::{Address, Shelf};
+use super::{Progress, StatCache};
+use crate::error::{Error, Result};
+use crate::manifest::{Declared, Origin, SkillSpec};
+
+pub enum Holding {
+    /// With its frontmatter's name.
+    Skill { name: Option<String> },
+    /// The folders of the skills further down, from the repository's root. There is at least one.
+    Skills(Vec<String>),
+}
+
+pub fn survey(declared: &Declared<SkillSpec>, home: &Path, cache: &StatCache, progress: Progress) -> Result<Holding> {
+    let Origin::Git { url, reference, path } = &declared.item.origin else {
+        return Err(Error::new("this is not a git source"));
+    };
+    let address = Address::new(url, reference.clone(), path.clone(), declared.spans.of("git"));
+    let shelf = Shelf::new(home);
+    let commit = shelf.fetch(&address, None, progress)?;
+    match shelf.unpack(&commit, &address.path, cache) {
+        Ok(skill) => Ok(Holding::Skill { name: skill.frontmatter.name }),
+        Err(error) => {
+            let folders: Vec<String> = commit.find_skills(&address.path)?.into_iter().map(|(_, path)| path).collect();
+            if folders.is_empty() { Err(error) } else { Ok(Holding::Skills(folders)) }
+        }
+    }
+}
