@@ -66,6 +66,12 @@ fn doubts(config: &Map, server: &Server) -> Vec<String> {
     let mut doubts = literal_credentials(config);
     let slips = slips(config, &["args", "env", "cwd", "headers"]);
     doubts.extend(slips.map(|(key, word)| format!("no agent is given `{key}`; did you mean `{word}`?")));
+    let quoted = ["enabled", "timeout", "connect_timeout"]
+        .into_iter()
+        .filter(|key| config.get(*key).is_some_and(Value::is_string));
+    doubts.extend(
+        quoted.map(|key| format!("`{key}` is text, and is written as such; a number or a boolean takes no quotes")),
+    );
     if let Transport::Stdio(stdio) = &server.transport
         && stdio.command.to_string().split_once(' ').is_some_and(|(first, _)| !first.contains(['/', '\\', '$']))
     {

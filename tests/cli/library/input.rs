@@ -76,6 +76,7 @@ fn likely_slips_are_warned_of() {
     let sandbox = Sandbox::new();
     sandbox.upsert("mcp-server upsert x", json!({"command": "a", "argz": []})).says("did you mean `args`");
     sandbox.upsert("mcp-server upsert x", json!({"command": "npx -y a"})).says("belong in `args`");
+    sandbox.upsert("mcp-server upsert x", json!({"command": "a", "timeout": "30"})).says("`timeout` is text");
     sandbox.upsert("mcp-server upsert x", json!({"command": "/opt/My Tools/a"})).never_says("warning");
 }
 
