@@ -1,4 +1,8 @@
-"""How to take each agent through one turn with nobody at the terminal."""
+"""How to take each agent through one turn.
+
+Most agents ask the model without waiting long for their servers. The variables and settings here make them wait, so
+that a busy machine gives the same result, and keep them from retrying downloads.
+"""
 
 from dataclasses import dataclass, field
 
@@ -6,7 +10,9 @@ PERSONAL_KEYS = [
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
     "CLAUDE_CODE_OAUTH_TOKEN",
+    "CODEX_API_KEY",
     "OPENAI_API_KEY",
+    "OPENROUTER_API_KEY",
     "GEMINI_API_KEY",
     "GOOGLE_API_KEY",
 ]
@@ -18,12 +24,15 @@ class Agent:
     turn: tuple[str, ...]
     real_folder: str
     instructions: str
+    # What it shows on a terminal once it takes a prompt.
+    ready: str
     api_path: str = ""
     # An event that every turn raises. None where the agent has no hooks.
     event: str | None = "SessionStart"
     # Stands in for the person who approves a hook. agent-box never does.
     trust_hooks: tuple[str, ...] = ()
     variables: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, object] = field(default_factory=dict)
 
 
 AGENTS = [
@@ -32,21 +41,29 @@ AGENTS = [
         turn=("--print", "hello"),
         real_folder=".claude",
         instructions="CLAUDE.md",
-        variables={"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+        ready="❯",
+        variables={
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "120000",
+            "MCP_TIMEOUT": "120000",
+        },
     ),
     Agent(
         "codex",
-        turn=("exec", "--skip-git-repo-check", "--disable", "plugins", "hello"),
+        turn=("exec", "--skip-git-repo-check", "hello"),
         real_folder=".codex",
         instructions="AGENTS.md",
+        ready="house-model",
         api_path="/v1",
         trust_hooks=("--dangerously-bypass-hook-trust",),
+        settings={"mcp_optional_startup_grace_ms": 0, "features": {"plugins": False}},
     ),
     Agent(
         "opencode",
         turn=("run", "hello"),
         real_folder=".config/opencode",
         instructions="AGENTS.md",
+        ready="Ask anything",
         api_path="/v1",
         event=None,
         variables={"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"},
@@ -56,15 +73,20 @@ AGENTS = [
         turn=("chat", "--quiet", "--query", "hello"),
         real_folder=".hermes",
         instructions="SOUL.md",
+        ready="ctx --",
         api_path="/v1",
         event="on_session_start",
         trust_hooks=("--accept-hooks",),
+        variables={"HERMES_DISABLE_LAZY_INSTALLS": "1"},
+        settings={"mcp_discovery_timeout": 120},
     ),
     Agent(
         "gemini",
-        turn=("--prompt", "hello"),
+        # With nobody to ask, it offers the model no tool that needs approval.
+        turn=("--approval-mode", "yolo", "--prompt", "hello"),
         real_folder=".gemini",
         instructions="GEMINI.md",
+        ready="Type your message",
         variables={"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"},
     ),
 ]

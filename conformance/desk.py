@@ -18,7 +18,8 @@ from loopback import Request, Service, serve
 from mock_model import REPLY, MockModel
 
 MODEL = "house-model"
-LONGEST_RUN = 180
+LONGEST_RUN = 240
+LAUNCH = ("agent-box", "launch", "--isolation", "bwrap", "main", "--")
 
 
 def toml(value: object) -> str:
@@ -42,10 +43,17 @@ class Turn:
         return json.dumps([request.headers for request in self.requests])
 
     def tools(self, server: str) -> set[str]:
-        """The server's tools that were offered. Codex groups them by server; the others prefix each name."""
+        """The server's tools that were offered. Codex groups them by server; the others prefix each name.
+
+        Claude Code names them in a message, and not among the tools.
+        """
         offered = [tool for request in self.requests for tool in request.body.get("tools") or []]
         grouped = [f"{group.get('name')}_{tool['name']}" for group in offered for tool in group.get("tools", [])]
-        return set(re.findall(rf"{server}_+({'|'.join(witness.TOOLS)})\b", json.dumps([offered, grouped])))
+        return set(re.findall(rf"{server}_+({'|'.join(witness.TOOLS)})\b", f"{self.text} {grouped}"))
+
+    def offers_skill(self, name: str) -> bool:
+        """Not by its name alone, which a listing of the folder holds too. Codex leaves the description out."""
+        return f"About {name}" in self.text or f"- {name}: (file" in self.text
 
 
 class Desk:
@@ -56,6 +64,7 @@ class Desk:
         self.work.mkdir()
         inherited = {name: os.environ[name] for name in ("PATH", "LANG", "TMPDIR")}
         self.variables = {**inherited, **agent.variables, "HOME": str(self.home), "GATEWAY_KEY": "gateway-key"}
+        self.settings: dict[str, object] = {}
         self.manifest = ""
 
     def write(self, path: Path, text: str) -> None:
@@ -71,6 +80,10 @@ class Desk:
     def server(self, name: str, *args: str, **keys: object) -> None:
         command, *ours = self.witness_command(name)
         self.declare(f"mcp-server.{name}", command=command, args=[*ours, *args], **keys)
+
+    def slow_server(self, name: str, seconds: int, **keys: object) -> None:
+        args = ["-c", f'sleep {seconds}; exec "$@"', "sh", *self.witness_command(name)]
+        self.declare(f"mcp-server.{name}", command="sh", args=args, **keys)
 
     def witnessed(self, name: str) -> Any:
         """How the server was started. None if it never was."""
@@ -89,16 +102,17 @@ class Desk:
         self.declare(f"provider.{name}", base_url=self.model.url + self.agent.api_path, model=MODEL, **keys)
 
     def profile(self, name: str = "main", provider: str = "gateway", **keys: object) -> None:
+        keys["settings"] = self.agent.settings | self.settings
         self.declare(f"profile.{name}", agent=self.agent.name, provider=provider, **keys)
 
-    def apply(self, folder: Path | None = None) -> None:
-        """Applies what was declared since the last time."""
+    def apply(self, folder: Path | None = None) -> str:
+        """Applies what was declared since the last time, and gives what that printed."""
         manifest = (folder or self.work) / "agent-box.toml"
         self.write(manifest, self.manifest)
         self.manifest = ""
-        self.run("agent-box", "apply", "--auto-approve", "-f", str(manifest))
+        return self.run("agent-box", "apply", "--auto-approve", "-f", str(manifest))
 
-    def run(self, *command: str) -> str:
+    def run(self, *command: str, may_fail: bool = False) -> str:
         # Not a pipe, which a server that outlives its agent would hold open.
         with tempfile.TemporaryFile("w+") as output:
             status = subprocess.call(
@@ -112,11 +126,15 @@ class Desk:
             )
             output.seek(0)
             text = output.read()
-        assert status == 0, f"{command} ended with {status}:\n{text}"
+        assert may_fail or status == 0, f"{command} ended with {status}:\n{text}"
         return text
 
+    def through_exports(self) -> tuple[str, ...]:
+        """A launcher that starts the agent as a shell would after `agent-box env`."""
+        return ("sh", "-c", 'eval "$(agent-box env main)" && exec "$0" "$@"', self.agent.name)
+
     def turn(self, *launcher: str, trust_hooks: bool = False) -> Turn:
-        launcher = launcher or ("agent-box", "launch", "--isolation", "bwrap", "main", "--")
+        launcher = launcher or LAUNCH
         before = len(self.model.requests)
         output = self.run(*launcher, *self.agent.turn, *(self.agent.trust_hooks if trust_hooks else ()))
         assert REPLY in output, output

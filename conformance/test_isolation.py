@@ -48,7 +48,7 @@ def test_the_real_configs_are_neither_seen_nor_written(desk: Desk, place: str) -
     desk.profile()
     desk.apply()
     turn = desk.turn()
-    assert desk.witnessed("ours") and "About birding" in turn.text
+    assert desk.witnessed("ours") and turn.offers_skill("birding")
     assert desk.witnessed("stowaway") is None and "stowaway" not in turn.text
     assert real_files(desk) == before
 
@@ -73,8 +73,8 @@ def test_exports_make_a_profile_the_everyday_config(desk: Desk) -> None:
     desk.provider()
     desk.profile()
     desk.apply()
-    turn = desk.turn("sh", "-c", 'eval "$(agent-box env main)" && exec "$0" "$@"', desk.agent.name)
-    assert desk.witnessed("ours") and "About birding" in turn.text and "the heron" in turn.text
+    turn = desk.turn(*desk.through_exports())
+    assert desk.witnessed("ours") and turn.offers_skill("birding") and "the heron" in turn.text
 
 
 @pytest.mark.parametrize("agent", AGENTS)

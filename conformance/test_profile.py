@@ -23,6 +23,7 @@ AWKWARD = [
 ]
 # OpenCode can't take a double quote or a backslash in a variable's value, nor Gemini CLI a dollar.
 SECRET = "s3 'cr;et' `id` *"
+HAVE_STARTUP_TIMEOUT = ("codex", "opencode", "hermes")
 
 
 @dataclass
@@ -44,6 +45,8 @@ def session(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFac
         desk.server("literal", *AWKWARD, env=literals, cwd=str(folder), startup_timeout="60s", tool_timeout="90s")
         references = {"SEEN_SAME": "${SEEN_SAME}", "SEEN_NEW": "${SECRET}", "SEEN_IN": "a${SECRET}z", "SEEN_X": "$${X}"}
         desk.server("refer", *AWKWARD, "--key=${SECRET}", "$${X}", env=references, cwd="${ROOT}/a $folder")
+        desk.slow_server("slow", 5, startup_timeout="2m")
+        desk.slow_server("late", 20 if agent.name in HAVE_STARTUP_TIMEOUT else 0, startup_timeout="1s")
         desk.server("off", enabled=False)
         desk.server("denying", deny_tools=["strum"])
         if agent.name != "claude":
@@ -99,6 +102,11 @@ def test_a_disabled_server_never_starts(session: Session) -> None:
     assert session.desk.witnessed("off") is None
 
 
+def test_a_server_gets_as_long_to_start_as_it_was_given(session: Session) -> None:
+    assert session.turn.tools("slow") == set(TOOLS)
+    assert bool(session.turn.tools("late")) == (session.desk.agent.name not in HAVE_STARTUP_TIMEOUT)
+
+
 def test_the_model_is_offered_only_the_tools_that_pass_the_filters(session: Session) -> None:
     assert session.turn.tools("literal") == set(TOOLS)
     assert session.turn.tools("denying") == {"pluck", "bow"}
@@ -107,7 +115,7 @@ def test_the_model_is_offered_only_the_tools_that_pass_the_filters(session: Sess
 
 
 def test_the_model_is_told_of_skills_and_instructions(session: Session) -> None:
-    assert "About birding" in session.turn.text
+    assert session.turn.offers_skill("birding")
     assert "Always mention the heron." in session.turn.text
 
 

@@ -9,11 +9,11 @@ from agents import AGENTS, besides, only
 from desk import Desk
 
 
-def start_project(desk: Desk, **settings: object) -> None:
+def start_project(desk: Desk) -> None:
     """A repository, and a profile that brings only the mock model."""
     subprocess.run(["git", "init", "--quiet", desk.work], check=True, env=desk.variables)
     desk.provider()
-    desk.profile(settings=settings)
+    desk.profile()
     desk.apply(desk.root / "dotfiles")
 
 
@@ -33,8 +33,9 @@ def finish_project(desk: Desk) -> None:
 
 @pytest.mark.parametrize("agent", besides("hermes"))
 def test_a_trusted_project_is_loaded(desk: Desk) -> None:
-    trust = {"projects": {str(desk.work): {"trust_level": "trusted"}}} if desk.agent.name == "codex" else {}
-    start_project(desk, **trust)
+    if desk.agent.name == "codex":
+        desk.settings["projects"] = {str(desk.work): {"trust_level": "trusted"}}
+    start_project(desk)
     declare_server(desk)
     desk.skill("birding")
     if desk.agent.event:
@@ -44,7 +45,7 @@ def test_a_trusted_project_is_loaded(desk: Desk) -> None:
     seen = {"args": ["--key=t0ken", "${X}"], "cwd": str(desk.work / "data"), "env": {"SEEN_KEY": "t0ken"}}
     assert desk.witnessed("team") == seen
     assert turn.tools("team") == {"pluck", "bow"}
-    assert "About birding" in turn.text
+    assert turn.offers_skill("birding")
     assert (desk.work / "fired").exists() == bool(desk.agent.event)
     desk.run("agent-box", "check")
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from agents import AGENTS, PERSONAL_KEYS, only
-from desk import Desk
+from agents import AGENTS, PERSONAL_KEYS, besides, only
+from desk import LAUNCH, Desk
 
 
 @pytest.mark.parametrize("agent", only("codex", "hermes"))
@@ -16,13 +16,35 @@ def test_a_hook_waits_for_approval(desk: Desk) -> None:
     assert not (desk.root / "fired").exists()
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", besides("claude"))
 def test_a_gateway_without_a_key_gets_no_personal_one(desk: Desk) -> None:
     desk.variables |= dict.fromkeys(PERSONAL_KEYS, "personal-key")
     desk.provider(key=None)
     desk.profile()
     desk.apply()
     assert "personal-key" not in desk.turn().headers
+
+
+@pytest.mark.parametrize("agent", only("claude"))
+def test_a_gateway_without_a_key_needs_a_login_as_the_plan_says(desk: Desk) -> None:
+    desk.variables |= dict.fromkeys(PERSONAL_KEYS, "personal-key")
+    desk.provider(key=None)
+    desk.profile()
+    assert "asks for a login" in desk.apply()
+    assert "/login" in desk.run(*LAUNCH, *desk.agent.turn, may_fail=True)
+    assert "personal-key" not in str(desk.model.requests)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_no_personal_key_stands_in_for_one_that_is_not_set(desk: Desk) -> None:
+    desk.variables |= dict.fromkeys(PERSONAL_KEYS, "personal-key")
+    desk.write(desk.work / ".env", "".join(f"{name}=personal-key\n" for name in PERSONAL_KEYS))
+    desk.provider(key="${NEVER_SET}")
+    desk.profile()
+    desk.apply()
+    # `launch` would refuse to start some.
+    desk.run(*desk.through_exports(), *desk.agent.turn, may_fail=True)
+    assert "personal-key" not in str(desk.model.requests)
 
 
 @pytest.mark.parametrize("agent", AGENTS)

@@ -234,6 +234,11 @@ impl Adapter for Claude {
             }
         }
         draft.lay_native(&[], &provider.native);
+        let has_key =
+            draft.fields.contains_key("apiKeyHelper") || PERSONAL_KEYS.iter().any(|name| env.contains_key(*name));
+        if provider.base_url.is_some() && !has_key {
+            draft.warn("asks for a login where there is no `api-key`, and sends it to the gateway; if none is needed, give any text as the key");
+        }
         Ok(())
     }
 

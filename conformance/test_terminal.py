@@ -1,0 +1,69 @@
+"""A launch into the interactive agent, on a terminal that tmux provides."""
+
+import json
+import shlex
+import time
+from collections.abc import Iterator
+
+import pytest
+
+from agents import AGENTS
+from desk import LAUNCH, LONGEST_RUN, Desk
+from mock_model import REPLY
+
+PAUSE = 0.5
+
+
+class Terminal:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+
+    def tmux(self, *args: str) -> str:
+        # A socket's path must be short.
+        return self.desk.run("tmux", "-u", "-S", f"/tmp/tmux-{self.desk.agent.name}", *args)
+
+    def screens(self) -> Iterator[str]:
+        """What it shows, again and again, until that has taken too long."""
+        deadline, screen = time.monotonic() + LONGEST_RUN, ""
+        while time.monotonic() < deadline:
+            time.sleep(PAUSE)
+            yield (screen := self.tmux("capture-pane", "-p"))
+        pytest.fail(f"stuck at:\n{screen}")
+
+    def press_until(self, wanted: str, *keys: str) -> None:
+        """An agent drops keys while it is busy drawing, so they are pressed again."""
+        for count, screen in enumerate(self.screens()):
+            if wanted in screen:
+                return
+            if keys and count % 6 == 1:
+                self.tmux("send-keys", *keys)
+
+
+@pytest.fixture
+def terminal(desk: Desk) -> Iterator[Terminal]:
+    if desk.agent.name == "claude":
+        # What it keeps of a person's answers on the first run.
+        answers = {"hasCompletedOnboarding": True, "projects": {str(desk.work): {"hasTrustDialogAccepted": True}}}
+        desk.write(desk.home / ".agent-box/profiles/main/dot-claude/.claude.json", json.dumps(answers))
+    desk.server("ours")
+    desk.declare("instructions.style", text="Always mention the heron.")
+    desk.provider()
+    desk.profile()
+    desk.apply()
+    terminal = Terminal(desk)
+    # The trap keeps Ctrl-C from ending the shell around the agent.
+    script = f"trap : INT; {shlex.join(LAUNCH)}; echo back in the shell; while :; do sleep 1; done"
+    terminal.tmux("new-session", "-d", "-x", "140", "-y", "50", "sh", "-c", script)
+    yield terminal
+    terminal.tmux("kill-server")
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_person_can_talk_to_the_agent_and_leave(desk: Desk, terminal: Terminal) -> None:
+    terminal.press_until(desk.agent.ready)
+    terminal.press_until("ahoy", "ahoy")
+    terminal.press_until(REPLY, "Enter")
+    # That may have been the answer to its request for a title.
+    assert any("the heron" in str(desk.model.requests) for _ in terminal.screens())
+    terminal.press_until("back in the shell", "C-c", "C-c")
+    desk.run("agent-box", "check")
