@@ -40,7 +40,8 @@ class Turn:
 
     @property
     def headers(self) -> str:
-        return json.dumps([request.headers for request in self.requests])
+        """With the paths, since a key may travel in a query too."""
+        return json.dumps([(request.path, request.headers) for request in self.requests])
 
     def tools(self, server: str) -> set[str]:
         """The server's tools that were offered. Codex groups them by server; the others prefix each name.

@@ -3,7 +3,7 @@
 import pytest
 
 from agents import AGENTS, PERSONAL_KEYS, besides, only
-from desk import LAUNCH, Desk
+from desk import LAUNCH, Desk, Turn
 
 
 @pytest.mark.parametrize("agent", only("codex", "hermes"))
@@ -32,7 +32,7 @@ def test_a_gateway_without_a_key_needs_a_login_as_the_plan_says(desk: Desk) -> N
     desk.profile()
     assert "asks for a login" in desk.apply()
     assert "/login" in desk.run(*LAUNCH, *desk.agent.turn, may_fail=True)
-    assert "personal-key" not in str(desk.model.requests)
+    assert "personal-key" not in Turn(desk.model.requests).headers
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -44,7 +44,7 @@ def test_no_personal_key_stands_in_for_one_that_is_not_set(desk: Desk) -> None:
     desk.apply()
     # `launch` would refuse to start some.
     desk.run(*desk.through_exports(), *desk.agent.turn, may_fail=True)
-    assert "personal-key" not in str(desk.model.requests)
+    assert "personal-key" not in Turn(desk.model.requests).headers
 
 
 @pytest.mark.parametrize("agent", AGENTS)
