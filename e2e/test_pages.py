@@ -104,7 +104,7 @@ def test_two_hundred_servers_and_skills(desk: Desk) -> None:
         blocks.append(f'[mcp-server.server-{number:03}]\ncommand = "serve"\nargs = ["--port", "{8000 + number}"]\n')
     desk.write("agent-box.toml", "".join(blocks))
     visit(desk, "large", {"plan": "801 to add"})
-    desk.page.get_by_role("heading", name="Profile work").click()
+    desk.page.get_by_role("heading", name='Profile "work"').click()
     desk.page.get_by_text("server-000").click()
     expect(desk.page.get_by_text('["--port", "8000"]')).to_be_visible()
     desk.photograph("large-plan-unfolded")

@@ -10,19 +10,12 @@ const MOST_UNFOLDED = 40;
 /** @param {Plan} plan */
 export function planView(plan) {
   const isShort = plan.changes.length <= MOST_UNFOLDED;
-  const sections = [...Map.groupBy(plan.changes, headingOf)].map(([heading, changes]) => {
+  const sections = [...Map.groupBy(plan.changes, (change) => change.heading)].map(([heading, changes]) => {
     const title = [h("h3", {}, heading), h("span", { class: "remark" }, counted(changes.length, "change"))];
     const content = () => changes.map((change) => changeView(change, changes.length <= MOST_UNFOLDED));
     return disclosure("changes", title, content, isShort);
   });
   return [notices(plan.conflicts, "Conflict", "bad"), notices(plan.warnings, "Warning", "caution"), sections];
-}
-
-/** @param {Planned} change */
-function headingOf({ address, kind, profile, agents }) {
-  if (profile) return `Profile ${profile} (${agents.join(", ")})`;
-  if (address.startsWith("project.")) return "Project";
-  return kind === "file" ? "Files" : "Library";
 }
 
 /** @param {Plan} plan */

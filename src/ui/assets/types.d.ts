@@ -41,9 +41,7 @@ type Planned = {
   reason: string;
   kind: string;
   id: string;
-  address: string;
-  profile: string | null;
-  agents: string[];
+  heading: string;
   remark: string;
   has_files: boolean;
   fields: PlannedField[];
