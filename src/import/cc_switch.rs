@@ -173,7 +173,7 @@ fn open(path: &Path) -> rusqlite::Result<Connection> {
 /// Every column as text, under its name.
 fn rows(connection: &Connection, query: &str) -> rusqlite::Result<Vec<Row>> {
     let mut statement = connection.prepare(query)?;
-    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_ascii_lowercase).collect();
+    let columns: Vec<String> = statement.column_names().map(str::to_ascii_lowercase).collect();
     let row = |found: &rusqlite::Row| {
         columns.iter().enumerate().try_fold(Row::default(), |row, (index, column)| {
             Ok(match found.get_ref(index)? {

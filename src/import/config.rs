@@ -187,36 +187,45 @@ impl Config {
                             .notes
                             .leave_out(what, "they stay there, and would run twice if they were declared too");
                     }
-                    Some(list) => {
-                        let is_sound = |item: &Value| match shape {
-                            HookShape::Flat => item.is_object(),
-                            HookShape::Grouped => item
-                                .get("hooks")
-                                .and_then(Value::as_array)
-                                .is_some_and(|inner| inner.iter().all(Value::is_object)),
-                        };
-                        if !list.iter().all(is_sound) {
-                            findings
-                                .notes
-                                .leave_out(format_args!("part of {what}"), "it doesn't have the shape of a hook");
-                        }
-                        for (_, handler) in handlers(list, *shape) {
-                            match self.agent.decode_hook(event, &handler) {
-                                Ok(hook) => {
-                                    let mut found =
-                                        Found::new(&names::of_hook(&hook), hook, &origin).held_by(self.agent, profile);
-                                    let (file, path) = (spot.file.clone(), below(spot, event));
-                                    found.in_place.push((self.agent, Part::Handler { file, path, handler }));
-                                    findings.hooks.push(found);
-                                }
-                                Err(error) => findings.notes.refuse(format_args!("a hook of {what}"), &error),
-                            }
-                        }
-                    }
+                    Some(list) => self.event(spot, *shape, event, list, profile, findings),
                 }
             }
         }
         Ok(())
+    }
+
+    fn event(
+        &self,
+        spot: &Spot,
+        shape: HookShape,
+        event: &str,
+        list: &[Value],
+        profile: &str,
+        findings: &mut Findings,
+    ) {
+        let (origin, path) = (findings.shown(&self.path(&spot.file.path)), below(spot, event));
+        let what = format!("`{}` in {origin}", dotted(&path));
+        let is_sound = |item: &Value| match shape {
+            HookShape::Flat => item.is_object(),
+            HookShape::Grouped => {
+                item.get("hooks").and_then(Value::as_array).is_some_and(|inner| inner.iter().all(Value::is_object))
+            }
+        };
+        if !list.iter().all(is_sound) {
+            findings.notes.leave_out(format_args!("part of {what}"), "it doesn't have the shape of a hook");
+        }
+        for (_, handler) in handlers(list, shape) {
+            match self.agent.decode_hook(event, &handler) {
+                Ok(hook) => {
+                    let mut found = Found::new(&names::of_hook(&hook), hook, &origin).held_by(self.agent, profile);
+                    found
+                        .in_place
+                        .push((self.agent, Part::Handler { file: spot.file.clone(), path: path.clone(), handler }));
+                    findings.hooks.push(found);
+                }
+                Err(error) => findings.notes.refuse(format_args!("a hook of {what}"), &error),
+            }
+        }
     }
 
     /// Gives the profile the settings that are worth carrying, less those that its provider has `written`.
