@@ -51,6 +51,7 @@ impl HookRules {
 }
 
 impl Agent {
+    #[cfg(feature = "ui")]
     pub fn supports_hooks(self) -> bool {
         self.facts().hooks.is_some()
     }
