@@ -114,7 +114,7 @@ impl App {
 
     /// Says so if an operation is pending, for commands that have no plan to say it in.
     pub fn mention_pending(&self) -> Result<()> {
-        self.library.world()?.pending_notice().into_iter().for_each(|notice| self.note(text::presentable(&notice)));
+        crate::engine::pending_notice(&self.home)?.into_iter().for_each(|notice| self.note(text::presentable(&notice)));
         Ok(())
     }
 

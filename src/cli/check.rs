@@ -22,6 +22,7 @@ pub struct ValidateArgs {
 
 pub fn validate(args: &ValidateArgs, app: &App) -> Result<ExitCode> {
     let options = ManifestOptions { locked: args.locked, ..app.manifest_options() };
+    app.mention_pending()?;
     app.progress("Reading skills");
     let manifest = options.load(&app.home)?;
     let warnings = engine::validate(&app.library.world()?, &manifest, &options)?;

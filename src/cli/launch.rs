@@ -52,6 +52,8 @@ pub fn run(command: Command, app: &App) -> Result<ExitCode> {
 }
 
 fn with_target(name: &str, app: &App, action: impl FnOnce(&Target) -> Result<()>) -> Result<()> {
+    // An agent can start without the database, whatever state that is in.
+    let _ = app.mention_pending();
     let Profile { agent, folder, .. } = app.home.ready_profile(name)?;
     action(&Target { agent, folder: &folder, machine: app.home.machine(), probe: &Folder::new(&folder) })
 }

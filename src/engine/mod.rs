@@ -63,9 +63,15 @@ fn guarded(world: &World, drafter: &Drafter) -> Result<Draft> {
     Ok(draft)
 }
 
+/// What to say of an operation that is running or was interrupted.
+pub fn pending_notice(home: &Home) -> Result<Option<String>> {
+    let newest = Database::open(home.path())?.map(|database| database.newest_operation()).transpose()?;
+    Ok(newest.flatten().and_then(|newest| newest.pending_notice()))
+}
+
 /// Finishes an interrupted operation, if there is one.
 pub fn recover(home: &Home) -> Result<()> {
-    if World::open(home)?.pending_notice().is_some() {
+    if pending_notice(home)?.is_some() {
         let _lock = home.lock()?;
         execute::recover(home, Database::open(home.path())?.as_mut())?;
     }

@@ -13,7 +13,7 @@ use crate::model::{Kind, Row, RowKey, Rows};
 use crate::plan::Site;
 use crate::receipt::{self, Receipt};
 use crate::source::StatCache;
-use crate::store::{Database, Operation, OperationState};
+use crate::store::{Database, Operation};
 
 pub struct World<'h> {
     pub home: &'h Home,
@@ -60,11 +60,7 @@ impl<'h> World<'h> {
     }
 
     pub fn pending_notice(&self) -> Option<String> {
-        let pending = self.newest.as_ref().filter(|operation| operation.state == OperationState::Pending)?;
-        Some(format!(
-            "operation {} (`{}`) is running or was interrupted; the next write finishes it",
-            pending.id, pending.command
-        ))
+        self.newest.as_ref().and_then(Operation::pending_notice)
     }
 
     /// Newest first.

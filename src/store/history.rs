@@ -39,6 +39,15 @@ pub struct Operation {
     pub skipped: Vec<Skipped>,
 }
 
+impl Operation {
+    pub(crate) fn pending_notice(&self) -> Option<String> {
+        let Self { id, command, .. } = self;
+        (self.state == OperationState::Pending).then(|| {
+            format!("operation {id} (`{command}`) is pending: it is still running, or else the next write finishes it")
+        })
+    }
+}
+
 /// How far an operation got.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -58,6 +58,10 @@ impl Database {
         Ok(Self { connection, path, version: version as usize })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn rows(&self) -> Result<Rows> {
         self.read(tables::read)
     }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod amend;
+mod concurrency;
 mod doctor;
 mod examples;
 mod frozen_home;
@@ -21,7 +22,10 @@ mod recovery;
 mod reference;
 mod repositories;
 mod sandbox;
+mod saved_plans;
 mod secrets;
+mod state;
+mod targets;
 #[cfg(feature = "ui")]
 mod ui;
 mod undo;

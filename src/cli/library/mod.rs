@@ -43,6 +43,15 @@ pub enum Command {
 }
 
 pub fn run(command: Command, app: &App) -> Result<ExitCode> {
+    if let Command::McpServer(server::Command::Show { .. })
+    | Command::Skill(skill::Command::Show { .. })
+    | Command::Hooks(hooks::Command::Show { .. })
+    | Command::Provider(provider::Command::Show { .. })
+    | Command::ClaudeMd(instructions::Command::Show { .. })
+    | Command::Profile(profile::Command::Show { .. }) = command
+    {
+        app.mention_pending()?;
+    }
     match command {
         Command::McpServer(command) => server::run(command, app),
         Command::Skill(command) => skill::run(command, app),

@@ -54,6 +54,16 @@ pub fn give(path: &Path, owner: Option<(u32, u32)>) -> io::Result<()> {
     owner.map_or(Ok(()), |(user, group)| std::os::unix::fs::lchown(path, Some(user), Some(group)))
 }
 
+/// Keeps root, at work in a user's home, from leaving a database and a lock that the user can't open.
+pub fn hand_over(file: &Path) -> io::Result<()> {
+    match heir(file) {
+        Some(user) if file.symlink_metadata().is_ok_and(|file| file.uid() == 0 && file.nlink() == 1) => {
+            give(file, Some(user))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Gives `file` the owner and the extended attributes, access lists among them, of the file at `original`.
 pub fn inherit(file: &File, original: &Path, metadata: &Metadata) -> io::Result<()> {
     let own = file.metadata()?;

@@ -49,6 +49,9 @@ pub fn run(
     let begin = || {
         stage.fill(&work.steps)?;
         let mut database = database.map_or_else(|| Database::create(home.path()), Ok)?;
+        for file in [database.path(), &home.path().join("lock")] {
+            disk::hand_over(file).cannot("hand over", file)?;
+        }
         // Numbers go on from the trash's where the database was lost, so that nothing there is overwritten.
         let kept = [TRASH_FOLDER, HISTORY_FOLDER].into_iter().flat_map(|folder| numbered(&home.path().join(folder)));
         let id =

@@ -34,8 +34,11 @@ impl<'a> Config<'a> {
         let text = file.map(|file| &file.text);
         let document = Document::parse(&name, syntax, text.map_or("", |text| text))?;
         let before = document.read(keys)?;
-        let note =
-            FileNote { syntax: Some(syntax), created: note.created && file.is_none_or(|file| !file.is_link), ..note };
+        let mut note = FileNote { syntax: Some(syntax), ..note };
+        if file.is_some_and(|file| file.is_link) && std::mem::take(&mut note.created) {
+            // The file now stays, and an agent takes a JSON file with no text in it for a damaged one.
+            note.vacancies.remove(&Vec::new());
+        }
         Ok(Self { name, text, document, syntax, before, after: None, patches: Vec::new(), note })
     }
 

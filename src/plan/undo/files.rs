@@ -61,7 +61,9 @@ impl<'a, P: Present> Planner<'a, P> {
             inverse.with_splices(text, Splice::invert(&edit.splices))
         } else {
             self.clear_leftovers(&mut inverse);
-            inverse.disposable &= !is_link;
+            if is_link && std::mem::take(&mut inverse.disposable) {
+                inverse.vacancies.retain(|(path, _)| !path.is_empty());
+            }
             inverse.remade(&self.present.name(&edit.path), text)
         };
         match inverse {

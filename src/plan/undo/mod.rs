@@ -46,7 +46,7 @@ pub fn plan(changes: &[Change], work: &Work, skipped: &[usize], rows: &Rows, pre
         planner.step(index, step)?;
     }
     for change in &work.rows {
-        planner.row(change, rows.get(&change.key))?;
+        planner.row(change, rows.get(&change.key));
     }
     Ok(planner.finish())
 }
@@ -93,34 +93,24 @@ impl<'a, P: Present> Planner<'a, P> {
         }
     }
 
-    fn row(&mut self, change: &RowChange, now: Option<&Row>) -> Result<()> {
+    fn row(&mut self, change: &RowChange, now: Option<&Row>) {
         let (key, address) = (&change.key, format!("{}.{}", change.key.kind, change.key.id));
         let mut after = match rows::revert(change, now) {
             Ok(after) => after,
             // Where a manifest was last applied from is only a note.
-            Err(_) if key.kind == Kind::Manifest => return Ok(()),
+            Err(_) if key.kind == Kind::Manifest => return,
             Err(_) => {
                 self.draft.conflicts.push(Notice::new(address, "its library row has changed since"));
-                return Ok(());
+                return;
             }
         };
-        if let (Kind::Profile, None, Some(now)) = (key.kind, &change.before, now) {
-            let root = Path::new(PROFILES_FOLDER).join(&key.id);
-            let is_moved = self.draft.steps.iter().any(|step| moves(step, &root));
-            match self.receipts.get(root.as_path()) {
-                Some(account) if account.is_outgrown => {
-                    let mut kept = now.clone();
-                    kept.owners.retain(|name, _| account.reverted.manifests.contains(name));
-                    after = Some(kept);
-                }
-                None if now.owners.is_empty()
-                    && !is_moved
-                    && !self.present.receipt(&root.join(receipt::FILE_NAME))?.is_empty() =>
-                {
-                    self.draft.conflicts.push(Notice::new(&address, "items have been put into it since"));
-                }
-                _ => {}
-            }
+        if let (Kind::Profile, None, Some(now)) = (key.kind, &change.before, now)
+            && let Some(account) = self.receipts.get(Path::new(PROFILES_FOLDER).join(&key.id).as_path())
+            && account.is_outgrown
+        {
+            let mut kept = now.clone();
+            kept.owners.retain(|name, _| account.reverted.manifests.contains(name));
+            after = Some(kept);
         }
         if change.before.is_none() && after.is_some() {
             self.leave(|change| change.address == address, "stays, since a later operation needs it");
@@ -128,7 +118,6 @@ impl<'a, P: Present> Planner<'a, P> {
         if now != after.as_ref() {
             self.draft.rows.push(RowChange { key: key.clone(), before: now.cloned(), after });
         }
-        Ok(())
     }
 
     fn receipt(&mut self, edit: &'a ReceiptEdit) -> Result<()> {
@@ -140,7 +129,9 @@ impl<'a, P: Present> Planner<'a, P> {
             self.refuse(&root.join(&key.file), format!("a later operation changed the same item in {}", key.file));
         } else {
             let is_outgrown = edit.before.is_empty() && !reverted.is_empty();
-            if is_outgrown {
+            if is_outgrown && edit.after.by_hand {
+                self.refuse(root, format!("{} has had items put into it since", self.present.name(root)));
+            } else if is_outgrown {
                 let owners: BTreeSet<&str> = reverted.claims().filter_map(|claim| claim.owner.manifest()).collect();
                 let staying: Vec<String> =
                     now.manifests.iter().filter(|name| owners.contains(name.as_str())).cloned().collect();
@@ -172,8 +163,4 @@ impl<'a, P: Present> Planner<'a, P> {
         self.draft.conflicts.dedup_by(|a, b| a.message == b.message);
         self.draft
     }
-}
-
-fn moves(step: &Step, folder: &Path) -> bool {
-    matches!(step, Step::Move { path, .. } if path == folder)
 }

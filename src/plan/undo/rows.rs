@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::value::same_or_both_absent;
-use crate::model::{Map, Row, RowChange, Value};
+use crate::model::{Hash, Map, Row, RowChange, Value};
 use crate::plan::DIRECTORY;
 
 /// A field that the operation changed has changed again.
@@ -21,6 +21,13 @@ pub fn revert(change: &RowChange, now: Option<&Row>) -> Result<Option<Row>, Chan
                     Err(_) if column == "agents" => reverted.set(column, revert_agents(now, after, before)),
                     Err(_) if is_note(now, column) => {}
                     Err(changed) => return Err(changed),
+                }
+            }
+            // With later fields kept, the row is one that its owners never declared, and still no drift.
+            let (was, is) = (declared(now), declared(&reverted));
+            for (name, hash) in &mut reverted.owners {
+                if now.owners.get(name) == Some(&was) && after.owners.get(name) != Some(&was) {
+                    *hash = is;
                 }
             }
             Ok(Some(reverted))
@@ -43,6 +50,10 @@ pub fn revert(change: &RowChange, now: Option<&Row>) -> Result<Option<Row>, Chan
 /// No plan shows these, and they change without anyone asking.
 fn is_note(row: &Row, column: &str) -> bool {
     matches!(column, "installed_at" | "updated_at") || column == DIRECTORY && !row.owners.is_empty()
+}
+
+fn declared(row: &Row) -> Hash {
+    Hash::of_value(&row.fields.clone().into_iter().filter(|(column, _)| !is_note(row, column)).collect())
 }
 
 fn says_the_same(a: &Row, b: &Row) -> bool {
