@@ -89,6 +89,10 @@ impl Request {
         Self { take_over, ..self }
     }
 
+    pub(crate) fn is_undo(&self) -> bool {
+        matches!(self.goal, Goal::Undo(_))
+    }
+
     pub(crate) fn command(&self) -> &str {
         &self.command
     }

@@ -92,7 +92,7 @@ impl App {
         })?;
         match shown.as_ref().filter(|_| review.json) {
             Some(plan) => self.json(&Applied { plan, operation: outcome.operation, skipped: &outcome.skipped })?,
-            None => self.conclude(&outcome),
+            None => self.conclude(request, &outcome),
         }
         whole(outcome)
     }
@@ -116,14 +116,17 @@ impl App {
         request.refuse_conflicts(&plan).map(|()| plan)
     }
 
-    fn conclude(&self, outcome: &Outcome) {
+    fn conclude(&self, request: &Request, outcome: &Outcome) {
         let Some(id) = outcome.operation.filter(|_| outcome.skipped.is_empty()) else { return };
         self.say(format!(
             "\n{} {}. `agent-box undo {id}` reverts it.",
             paint(GOOD, "Applied:"),
             render::plan::done(outcome.plan.summary)
         ));
-        self.introduce_profiles(&outcome.plan);
+        // A profile that an undo brings back has its login.
+        if !request.is_undo() {
+            self.introduce_profiles(&outcome.plan);
+        }
     }
 
     pub fn introduce_profiles(&self, plan: &Plan) {

@@ -256,14 +256,14 @@ fn history_forgets_all_but_a_hundred_operations_and_the_trash_stays() {
     sandbox.write("skills/review/notes.md", "new");
     sandbox.write(sandbox.dot("claude").join("skills/review/SKILL.md"), "edited in place");
     sandbox.ok("apply -y");
-    assert!(sandbox.home.join("history/2").exists());
+    assert!(sandbox.home.join("replaced/2").exists());
     for number in 0..100 {
         sandbox.pipe("mcp-server upsert counter", format!("{{\"command\": \"v{number}\"}}")).exits(0);
     }
     let history = sandbox.history();
     assert_eq!((history.len(), &history[99]["id"]), (100, &3.into()));
     assert_refused(&sandbox, "undo -y 2", "the last 100");
-    assert!(!sandbox.home.join("history/2").exists());
+    assert!(!sandbox.home.join("replaced/2").exists());
     assert_eq!(
         sandbox.read(sandbox.home.join("trash/2/profiles/claude/dot-claude/skills/review/SKILL.md")),
         "edited in place"

@@ -22,7 +22,8 @@ use crate::plan::undo::Work;
 use crate::plan::{Draft, Plan, Step};
 use crate::store::{Database, NewOperation, Operation, OperationState, Skipped};
 
-const HISTORY_FOLDER: &str = "history";
+/// Not `history`, which is a file in homes of the Python agent-box.
+const HISTORY_FOLDER: &str = "replaced";
 const TRASH_FOLDER: &str = "trash";
 
 /// Where a step puts what it replaces, relative to the home.
