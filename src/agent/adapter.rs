@@ -85,7 +85,8 @@ pub(super) struct Facts {
     /// Files that it guards with `mkdir FILE.lock`.
     pub locked_files: &'static [&'static str],
     pub legacy_moves: &'static [(&'static str, &'static str)],
-    pub ignored_hooks_file: Option<&'static str>,
+    pub legacy_name: Option<&'static str>,
+    pub ignored_hooks_files: &'static [&'static str],
 }
 
 impl Facts {
@@ -112,7 +113,8 @@ impl Facts {
         names_skills_by_folder: false,
         locked_files: &[],
         legacy_moves: &[],
-        ignored_hooks_file: None,
+        legacy_name: None,
+        ignored_hooks_files: &[],
     };
 }
 

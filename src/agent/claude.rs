@@ -124,7 +124,8 @@ static FACTS: Facts = Facts {
     names_skills_by_folder: true,
     locked_files: &["dot-claude/.claude.json", "dot-claude/settings.json"],
     legacy_moves: &[("dot-claude.json", "dot-claude/.claude.json")],
-    ignored_hooks_file: Some("dot-claude/hooks.json"),
+    legacy_name: Some("cc"),
+    ignored_hooks_files: &["dot-claude/hooks/hooks.json", "dot-claude/hooks.json"],
     ..Facts::USUAL
 };
 

@@ -136,9 +136,14 @@ impl Agent {
         self.facts().legacy_moves
     }
 
-    /// A file of a profile that looks like hooks, and that the agent never reads.
-    pub fn ignored_hooks_file(self) -> Option<&'static str> {
-        self.facts().ignored_hooks_file
+    /// What the Python agent-box once called it.
+    pub fn legacy_name(self) -> Option<&'static str> {
+        self.facts().legacy_name
+    }
+
+    /// Files of a profile that look like hooks, and that the agent never reads.
+    pub fn ignored_hooks_files(self) -> &'static [&'static str] {
+        self.facts().ignored_hooks_files
     }
 
     /// What the user must trust before a project's files load.

@@ -224,7 +224,8 @@ fn profile(world: &World, profile: &Profile) -> Result<ProfileInfo> {
         description: world
             .rows
             .get(&RowKey::new(Kind::Profile, &profile.name))
-            .and_then(|row| text(row, "description")),
+            .and_then(|row| text(row, "description"))
+            .or_else(|| profile.recorded_description()),
         directory: profile.folder.join(profile.agent.folder()),
         owners: receipt.manifests.iter().cloned().collect(),
         items: items.into_values().collect(),
@@ -292,6 +293,7 @@ impl AgentBox {
     /// Every profile, by name.
     pub fn profiles(&self) -> Result<Vec<ProfileInfo>> {
         let world = self.world()?;
+        self.home.mention_misnamed_profiles();
         let profiles = self.home.profiles()?.iter().map(|found| profile(&world, found)).collect();
         world.cache.save();
         profiles

@@ -60,7 +60,7 @@ pub(super) fn examine(setup: &Setup) -> Result<(usize, Vec<Finding>)> {
 }
 
 fn ignored_file(setup: &Setup) -> Option<Finding> {
-    let ignored = setup.agent.ignored_hooks_file().filter(|path| setup.folder.join(path).exists())?;
+    let ignored = setup.agent.ignored_hooks_files().iter().find(|path| setup.folder.join(path).exists())?;
     let help = format!("move its hooks with `agent-box hooks upsert {}`, or declare them, and delete it", setup.name);
     Some(setup.whole().warning(format!("{} never reads {ignored}", setup.agent.title()), help))
 }

@@ -7,6 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::python_home;
 use crate::agent::{Agent, Machine};
 use crate::error::{Error, IoContext, Result};
 use crate::model::{Id, Kind, RowKey, Rows};
@@ -16,8 +17,6 @@ use crate::store::Database;
 use crate::{limits, text};
 
 const HOME_VARIABLE: &str = "AGENT_BOX_HOME";
-/// The Python agent-box's record of a profile, before it had a database.
-const LEGACY_RECORD: &str = "meta.yaml";
 
 /// Something that a person watching would like to know while a command runs.
 #[derive(Debug, Clone, Copy)]
@@ -44,6 +43,11 @@ pub struct Profile {
 impl Profile {
     pub fn site(&self) -> Site {
         Site::Profile(self.name.clone(), self.agent)
+    }
+
+    /// What the Python agent-box said of it in `meta.yaml`.
+    pub fn recorded_description(&self) -> Option<String> {
+        python_home::recorded_description(&self.folder)
     }
 }
 
@@ -117,11 +121,27 @@ impl Home {
     pub fn profiles(&self) -> Result<Vec<Profile>> {
         let rows = self.rows()?;
         let recorded = |name: &Id| {
-            [receipt::FILE_NAME, LEGACY_RECORD].iter().any(|file| self.profile_folder(name).join(file).exists())
+            [receipt::FILE_NAME, python_home::RECORD].iter().any(|file| self.profile_folder(name).join(file).exists())
         };
         let mut names: BTreeSet<Id> = self.profile_folders()?.into_iter().filter(recorded).collect();
         names.extend(rows.keys().filter(|key| key.kind == Kind::Profile).filter_map(|key| Id::new(&key.id).ok()));
         names.into_iter().filter_map(|name| self.find_profile(name, || Ok(rows.clone())).transpose()).collect()
+    }
+
+    /// Says which profiles of the Python agent-box have names that we can't take.
+    pub fn mention_misnamed_profiles(&self) {
+        let entries = fs::read_dir(self.path.join(PROFILES_FOLDER)).into_iter().flatten().flatten();
+        let is_profile = |entry: &fs::DirEntry| Agent::all().any(|agent| entry.path().join(agent.folder()).is_dir());
+        let names = entries.filter(is_profile).map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let names: BTreeSet<String> = names.filter(|name| Id::new(name).is_err()).collect();
+        let notice = |name: &String| {
+            format!(
+                "{} is left out, since a profile's name takes only ASCII letters, digits, `.`, `_` and `-`; rename \
+                 the folder, and run `agent-box profile create NAME --type AGENT` unless it is then listed",
+                self.profile_folder(name).display()
+            )
+        };
+        names.iter().for_each(|name| self.tell(Event::Note(&notice(name))));
     }
 
     pub fn profile(&self, name: &str) -> Result<Profile> {
@@ -138,7 +158,7 @@ impl Home {
     /// A profile whose agent would find everything where it looks.
     pub fn ready_profile(&self, name: &str) -> Result<Profile> {
         let profile = self.profile(name)?;
-        match due_moves(&profile.folder, profile.agent).first() {
+        match python_home::due_moves(&profile.folder, profile.agent).first() {
             None => Ok(profile),
             Some((from, to)) => Err(Error::new(format!(
                 "profile \"{name}\" still keeps {from}, which has to move to {to}"
@@ -150,7 +170,7 @@ impl Home {
         }
     }
 
-    /// The receipt knows the agent, else the library, else the one config folder that is there.
+    /// The receipt knows the agent, else the library or an old record, else the one config folder that is there.
     fn find_profile(&self, name: Id, rows: impl FnOnce() -> Result<Rows>) -> Result<Option<Profile>> {
         let folder = self.profile_folder(&name);
         let mut agent = read_receipt(&folder.join(receipt::FILE_NAME))?.agent;
@@ -158,7 +178,10 @@ impl Home {
             let row = rows()?.remove(&RowKey::new(Kind::Profile, &name));
             let present: Vec<Agent> = Agent::all().filter(|agent| folder.join(agent.folder()).is_dir()).collect();
             let only = present.first().copied().filter(|_| present.len() == 1);
-            agent = row.and_then(|row| Agent::find(row.text("agent_type")?).ok()).or(only);
+            agent = row
+                .and_then(|row| Agent::find(row.text("agent_type")?).ok())
+                .or_else(|| python_home::recorded_agent(&folder))
+                .or(only);
         }
         Ok(agent.map(|agent| Profile { name, agent, folder }))
     }
@@ -168,12 +191,4 @@ impl Home {
 pub(super) fn read_receipt(path: &Path) -> Result<Receipt> {
     text::read_typed(path, limits::RECEIPT_BYTES)?
         .map_or_else(|| Ok(Receipt::default()), |text| Receipt::parse(path, &text))
-}
-
-pub(super) fn due_moves(folder: &Path, agent: Agent) -> Vec<(String, String)> {
-    let due = agent
-        .legacy_moves()
-        .iter()
-        .filter(|(from, to)| folder.join(from).is_file() && folder.join(to).symlink_metadata().is_err());
-    due.map(|(from, to)| ((*from).to_owned(), (*to).to_owned())).collect()
 }

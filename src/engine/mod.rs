@@ -7,6 +7,7 @@ mod guard;
 mod home;
 mod observe;
 pub mod place;
+mod python_home;
 mod undo;
 mod world;
 

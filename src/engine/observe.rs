@@ -11,11 +11,12 @@ use rayon::prelude::*;
 
 use super::folder::read_config;
 use super::guard::resolve;
-use super::home::{Profile, due_moves};
+use super::home::Profile;
+use super::python_home;
 use super::world::World;
 use crate::error::{Error, IoContext, Result};
 use crate::model::{Hash, Kind};
-use crate::plan::{self, Intent, Needs, Presence, Role, Scope, Seen, SiteIntent, SiteSnapshot, TextFile, Tree};
+use crate::plan::{self, Intent, Needs, Presence, Role, Scope, Seen, Site, SiteIntent, SiteSnapshot, TextFile, Tree};
 use crate::receipt::{Claim, Receipt, folders_above};
 use crate::source::{Found, LEFT_OUT, SKILL_FILE, StatCache};
 use crate::{limits, text};
@@ -48,10 +49,11 @@ fn snapshot(
     cache: &StatCache,
 ) -> Result<SiteSnapshot> {
     let mut seen = SiteSnapshot { folder: folder.to_owned(), receipt: Arc::clone(receipt), ..SiteSnapshot::default() };
-    if let Some(agent) = site.site.agent().filter(|_| site.role != Role::Leaves) {
-        seen.moves = due_moves(folder, agent);
-        seen.ignored_hooks =
-            agent.ignored_hooks_file().filter(|file| holds_hooks(&folder.join(file))).map(str::to_owned);
+    if let Site::Profile(name, agent) = &site.site
+        && site.role != Role::Leaves
+    {
+        seen.moves = python_home::due_moves(folder, *agent);
+        seen.leftovers = python_home::leftovers(folder, name, *agent);
     }
     let configs = needs.configs.iter().map(|(file, (syntax, _))| (*file, Some(*syntax)));
     for (file, syntax) in configs.chain(needs.texts.iter().map(|file| (*file, None))) {
@@ -95,14 +97,6 @@ fn instructions(bytes: Vec<u8>) -> (String, Option<Hash>) {
         Ok(text) => (text, None),
         Err(cause) => (String::from_utf8_lossy(cause.as_bytes()).into_owned(), Some(Hash::of(cause.as_bytes()))),
     }
-}
-
-/// The Python agent-box leaves a file with no hook in it in every profile.
-fn holds_hooks(path: &Path) -> bool {
-    text::read_typed(path, limits::CONFIG_BYTES)
-        .ok()
-        .flatten()
-        .is_some_and(|text| text.contains("\"type\"") || text.contains("\"command\""))
 }
 
 fn tree(path: &Path, files: &[&str], cache: &StatCache) -> Result<Tree> {

@@ -32,8 +32,8 @@ pub struct SiteSnapshot {
     pub skill_folders: Vec<String>,
     /// Files that stand where the Python agent-box kept them, and where they belong.
     pub moves: Vec<(String, String)>,
-    /// A hooks file that the agent never reads.
-    pub ignored_hooks: Option<String>,
+    /// Warnings about what else it left.
+    pub leftovers: Vec<String>,
 }
 
 #[derive(Debug)]

@@ -43,6 +43,9 @@ impl Planner<'_> {
                 let is_new = name.is_some_and(|name| self.receipt.manifests.insert(name.to_owned()));
                 match old_agent {
                     Some(old) => self.switch_agent(old.name(), agent.name()),
+                    None if name.is_none() && !self.seen.moves.is_empty() => {
+                        change(self.site, Action::Adopt, Reason::Declared)
+                    }
                     None if !self.seen.folders.contains("") || name.is_none() => {
                         change(self.site, Action::Create, Reason::Declared)
                     }
@@ -80,12 +83,7 @@ impl Planner<'_> {
             self.draft.changes.push(ledger::in_site(&self.site.site, change, from));
             self.draft.steps.push(Step::Move { path: self.root.join(from), to: Some(self.root.join(to)) });
         }
-        if let (Some(file), Site::Profile(name, agent)) = (&self.seen.ignored_hooks, &self.site.site) {
-            let message = format!(
-                "{} never reads {file}, so its hooks don't run; to switch them on, pipe it to `agent-box hooks upsert {name}`",
-                agent.title()
-            );
-            self.draft.warnings.push(Notice::new(self.site.site.address(), message));
-        }
+        let notice = |message: &String| Notice::new(self.site.site.address(), message);
+        self.draft.warnings.extend(self.seen.leftovers.iter().map(notice));
     }
 }
