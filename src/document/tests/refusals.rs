@@ -50,6 +50,8 @@ fn a_broken_text_names_its_place_and_cause() {
         (Yaml, "a: {{hunter2}}\n", "file:1:5: a map or a list stands where a key"),
         (Yaml, "<<: 1\n", "file:1:1: `<<` takes a map"),
         (Yaml, "a: \x1b\n", "file:1:4: YAML can't hold this control"),
+        (Yaml, "# a\u{85}hunter2", "file:1:4: there is an invisible Unicode line break"),
+        (Yaml, "a: 1 # c\u{2028}b: 2\n", "file:1:9: there is an invisible Unicode line break"),
         (Yaml, "hunter2\n", "file:1:1: the file holds text"),
     ] {
         assert_says(&File::new(syntax, text).values().unwrap_err(), start);

@@ -29,10 +29,16 @@ pub fn read(text: &str) -> Outcome<Node> {
 }
 
 fn check_characters(source: Source) -> Outcome<()> {
+    let mut may_be_comment = false;
     for (at, c) in source.0.char_indices() {
+        may_be_comment = c == '#' || may_be_comment && c != '\n';
         let (why, help) = match c {
             '\r' if !source.after(at).starts_with("\r\n") => {
                 ("this line ends in a carriage return alone", "save the file with LF or CRLF line endings")
+            }
+            // The agent reads YAML 1.1, where these end a line, and so would see more than a comment.
+            '\u{85}' | '\u{2028}' | '\u{2029}' if may_be_comment => {
+                ("there is an invisible Unicode line break here", "delete it, or start a new line there")
             }
             '\t' | '\n' | '\r' | '\u{85}' => continue,
             _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => {
