@@ -39,7 +39,9 @@ pub(super) fn scan<'a>(text: &'a str, token: impl Fn(&'a str) -> Option<Token<'a
     let mut template = Template::default();
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let (plain, after) = rest.split_at(first.len_utf8());
+        // No token starts with a letter or a digit, so a run of them is taken at once.
+        let word = rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
+        let (plain, after) = rest.split_at(word.max(first.len_utf8()));
         let (piece, after) = match token(rest).unwrap_or(Token::Text(plain, after)) {
             Token::Text(text, after) => (Piece::Text(text.into()), after),
             Token::Variable(name, after) => (Piece::Env(name.into()), after),

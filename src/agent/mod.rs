@@ -105,6 +105,9 @@ impl Agent {
 
     pub fn skill_warnings(self, id: &str, frontmatter: &Frontmatter) -> Vec<String> {
         let title = self.title();
+        if frontmatter.is_utf16 {
+            return vec![format!("{title} can't read SKILL.md, which is saved as UTF-16; save it as UTF-8")];
+        }
         let faults = self.adapter().skill_faults(frontmatter);
         if !faults.is_empty() {
             return vec![format!("{title} won't load this skill: {}", faults.join(", and "))];

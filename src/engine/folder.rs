@@ -10,8 +10,9 @@ use crate::{limits, text};
 
 /// The text of a config file, or `None` where there is none.
 pub fn read_config(path: &Path, syntax: Syntax) -> Result<Option<String>> {
-    let limit = if matches!(syntax, Syntax::Toml | Syntax::Yaml) { limits::CONFIG_BYTES } else { limits::JSON_BYTES };
-    text::read_bytes(path, limit)?.map(|bytes| text::decode_utf8(bytes, path.display())).transpose()
+    text::read_bytes(path, limits::config_bytes(syntax))?
+        .map(|bytes| text::decode_utf8(bytes, path.display()))
+        .transpose()
 }
 
 pub struct Folder(PathBuf);

@@ -11,6 +11,11 @@ use crate::limits;
 use crate::model::SourceFile;
 
 pub fn parse(file: &Arc<SourceFile>) -> Result<Vec<Entry>> {
+    if let Some(at) = limits::toml_excess(&file.text) {
+        let error =
+            Error::new(format!("this file holds more than the limit of {} keys and values", limits::TOML_VALUES));
+        return Err(error.with_help("split it with `include`").at(&place(file, &(at..at + 1))));
+    }
     let document = Document::parse(file.text.as_str()).map_err(|cause| explain(file, &cause))?;
     entries(file, document.as_table(), 0)
 }

@@ -64,6 +64,7 @@ pub struct Frontmatter {
     pub name: Option<String>,
     pub description: Option<String>,
     pub has_bom: bool,
+    pub is_utf16: bool,
     /// Strict YAML rejects it, as it does an unquoted colon in the description.
     pub needs_leniency: bool,
 }

@@ -15,8 +15,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 pub use intent::{Intent, Item, PROFILES_FOLDER, Piece, Role, Scope, Site, SiteIntent, WantedRow};
+#[cfg(feature = "ui")]
 pub use mask::hide_guarded;
-pub use report::{Action, Change, Field, Notice, Origin, Plan, Reason, Summary};
+pub use report::{Action, Change, Field, Notice, Plan, Reason, Summary};
 pub use rows::DIRECTORY;
 pub use site::{departures, needs, wanted_units};
 pub use snapshot::{Needs, Presence, Seen, SiteSnapshot, Snapshot, TextFile, Tree};

@@ -16,6 +16,7 @@ pub struct Patch {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(clippy::large_enum_variant, reason = "a plan has few patches, and boxes would clutter every match")]
 pub enum Edit {
     /// Each side is empty where the key is absent, since JSON can't tell a null from nothing.
     Value {

@@ -10,7 +10,7 @@ use super::{Claim, FileNote, Key, Locator, Owner, Receipt, Record};
 use crate::agent::Agent;
 use crate::error::{Error, Result};
 use crate::model::{FileState, Hash, HookShape, KeyPath, Kind, Syntax, Value};
-use crate::text;
+use crate::{limits, text};
 
 const VERSION: u32 = 1;
 const SYNTAXES: [(&str, Syntax); 5] = [
@@ -110,12 +110,16 @@ enum Section {
 
 enum Fault {
     Malformed,
+    TooLong,
     Escapes,
     Newer,
 }
 
 impl Receipt {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        if text.lines().nth(limits::VALUES).is_some() {
+            return Err(Fault::TooLong.error(&path.display().to_string()));
+        }
         let mut reader = Reader { receipt: Receipt::default(), section: Section::Head, has_version: false };
         let mut words = Vec::new();
         for (index, line) in text::strip_bom(text).lines().enumerate() {
@@ -141,6 +145,9 @@ impl Fault {
             "restore the receipt from git or a backup; or delete it, and `apply` adopts what still matches";
         match self {
             Self::Malformed => Error::new(format!("{place}: this receipt is damaged")).with_help(MEND),
+            Self::TooLong => {
+                Error::new(format!("{place} has more than the limit of {} lines", limits::VALUES)).with_help(MEND)
+            }
             Self::Escapes => Error::new(format!("{place}: this path leaves the receipt's folder")).with_help(MEND),
             Self::Newer => Error::new(format!("{place}: a newer agent-box wrote this receipt"))
                 .with_help("upgrade agent-box; the receipt was left untouched"),
@@ -251,7 +258,7 @@ fn inside(path: &str) -> Result<String, Fault> {
 
 fn split<'a>(mut line: &'a str, words: &mut Vec<Cow<'a, str>>) -> Option<()> {
     words.clear();
-    while !line.is_empty() && words.len() < 2 * crate::limits::DEPTH {
+    while !line.is_empty() && words.len() < 2 * limits::DEPTH {
         let length = if line.starts_with('"') {
             let mut strings = serde_json::Deserializer::from_str(line).into_iter::<String>();
             words.push(strings.next()?.ok()?.into());

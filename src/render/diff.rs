@@ -27,7 +27,9 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub fn of_draft(draft: &Draft, home: &Path, show_secrets: bool) -> Result<String> {
     let masks = (!show_secrets).then(|| Masks { written: &draft.written, withheld: draft.withheld() });
     let mut shown = String::new();
-    for step in &draft.steps {
+    let mut steps: Vec<&Step> = draft.steps.iter().collect();
+    steps.sort_by_key(|step| step.path());
+    for step in steps {
         let name = step.path().to_string_lossy();
         match step {
             Step::Edit(edit) => shown += &config(&name, edit, masks.as_ref())?,

@@ -75,7 +75,9 @@ pub fn report(error: &Error) -> String {
     let (mut all, mut text) = (Vec::new(), String::new());
     flatten(error, &mut all);
     let mut seen = std::collections::HashSet::new();
-    all.retain(|error| seen.insert(error.to_string()));
+    all.retain(|error| {
+        seen.insert((error.raw_message(), error.place().map(|place| (&place.file.path, place.span.start))))
+    });
     for error in all.iter().take(MOST_ERRORS) {
         let mut message = error.message();
         message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));

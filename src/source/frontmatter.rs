@@ -17,7 +17,11 @@ struct Fields {
 
 pub fn parse_frontmatter(text: &str) -> Frontmatter {
     let has_bom = text.starts_with(BOM);
-    let Some(block) = block(strip_bom(text)) else { return Frontmatter { has_bom, ..Frontmatter::default() } };
+    // Read as UTF-8, it has a zero byte beside each ASCII character.
+    let is_utf16 = text.chars().take(4).any(|c| c == '\0');
+    let Some(block) = block(strip_bom(text)) else {
+        return Frontmatter { has_bom, is_utf16, ..Frontmatter::default() };
+    };
     let strict = strict(block);
     let needs_leniency = strict.is_none();
     let fields =
@@ -28,6 +32,7 @@ pub fn parse_frontmatter(text: &str) -> Frontmatter {
         name: tidy(fields.name),
         description: tidy(fields.description),
         has_bom,
+        is_utf16,
         needs_leniency,
     }
 }
@@ -82,7 +87,7 @@ mod tests {
             let has_bom = text.starts_with(BOM);
             assert_eq!(
                 parse_frontmatter(text),
-                Frontmatter { present: true, name, description, has_bom, needs_leniency }
+                Frontmatter { present: true, name, description, has_bom, is_utf16: false, needs_leniency }
             );
         }
     }

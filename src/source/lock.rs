@@ -124,6 +124,13 @@ pub fn parse(path: &Path, text: &str) -> Result<Lock> {
 
 fn decode<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     let text = text::strip_bom(text);
+    if crate::limits::toml_excess(text).is_some() {
+        return Err(damaged(format!(
+            "{} holds more than the limit of {} keys and values",
+            path.display(),
+            crate::limits::TOML_VALUES
+        )));
+    }
     toml_edit::de::from_str(text).map_err(|cause| {
         let (line, column) = text::position(text, cause.span().map_or(0, |span| span.start));
         let conflicted = text.lines().any(|line| line.starts_with("<<<<<<<"));

@@ -11,6 +11,10 @@ use crate::limits;
 
 pub fn read(text: &str) -> Outcome<Node> {
     let source = Source(text);
+    if let Some(at) = limits::toml_excess(text) {
+        let why = format!("this holds more than the limit of {} keys and values", limits::TOML_VALUES);
+        return Err(Fault::new(at, why, "check that it is the right file, and make it smaller"));
+    }
     let document = toml_edit::Document::parse(text).map_err(|error| fault(source, &error))?;
     let members = Reader { source }.table_members(document.as_table(), 1)?;
     Ok(Node { span: source.start()..source.start(), kind: Kind::Map(Form::Absent, members) })
@@ -28,6 +32,7 @@ fn fault(source: Source, error: &TomlError) -> Fault {
     let closing = || Fault::of_stray_text(source.0, line.start + source.slice(line.clone()).rfind(['”', '’'])?);
     stray.or_else(|| message.contains("string").then(closing).flatten()).unwrap_or_else(|| {
         let help = match message {
+            _ if message.contains("carriage return") => "save the file with LF or CRLF line endings",
             _ if message.contains("duplicate") => "keep one of the two",
             _ if message.contains("escape") || message.contains("unicode") => {
                 "write a backslash as `\\\\`, or put the text in single quotes"

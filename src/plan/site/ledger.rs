@@ -1,6 +1,6 @@
 //! Gathers what happens to each unit into one change for each item.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use indexmap::IndexMap;
 
@@ -59,8 +59,22 @@ impl Ledger {
     }
 
     pub fn into_changes(self, site: &Site) -> Vec<Change> {
-        self.0.into_iter().filter_map(|((kind, id, _), entries)| change(site, kind, &id, entries)).collect()
+        let changes = self
+            .0
+            .into_iter()
+            .flat_map(|((kind, id, _), entries)| by_move(entries).map(|entries| change(site, kind, &id, entries)));
+        changes.flatten().collect()
     }
+}
+
+/// An item that moves to other files, as it does when a profile changes its agent, is a removal and an addition.
+fn by_move(mut entries: VecDeque<Entry>) -> [VecDeque<Entry>; 2] {
+    let removed = entries.iter().take_while(|entry| entry.standing == Standing::Removed).count();
+    let left: BTreeSet<&str> = entries.iter().take(removed).map(|entry| entry.file.as_str()).collect();
+    let moves =
+        entries.iter().skip(removed).all(|entry| entry.standing == Standing::New && !left.contains(&*entry.file));
+    let arriving = entries.split_off(if moves { removed } else { 0 });
+    [entries, arriving]
 }
 
 fn change(site: &Site, kind: Kind, id: &str, entries: VecDeque<Entry>) -> Option<Change> {

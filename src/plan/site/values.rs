@@ -92,8 +92,10 @@ pub fn removal(found: &Map, last: &Record) -> Effect {
         effect.fields.push(Field::new(path, Some(before.clone()), None).from(origin));
     }
     if !foreign.is_empty() {
-        let also = if last.fields.is_empty() { "" } else { "also " };
-        effect.notes.push(format!("{also}removes {}, which agent-box didn't write", foreign.join(", ")));
+        effect.notes.push(match last.fields.is_empty() {
+            true => format!("it has {}", foreign.join(", ")),
+            false => format!("also removes {}, which agent-box didn't write", foreign.join(", ")),
+        });
     }
     effect
 }

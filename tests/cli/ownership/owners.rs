@@ -104,6 +104,19 @@ fn a_receipt_holds_no_value_and_is_the_same_on_every_machine() {
 }
 
 #[test]
+fn a_profile_that_changes_its_agent_shows_both_files() {
+    let sandbox = Sandbox::new();
+    sandbox.apply(&format!("{SERVER}[profile.work]\nagent = \"claude\"\n"));
+    sandbox.edit("agent-box.toml", "claude", "codex");
+    assert_eq!(placed(&sandbox), ["mcp-server.notes delete removed", "mcp-server.notes create declared"]);
+    sandbox.ok("apply -y");
+    assert_eq!(
+        Vec::from_iter(sandbox.profile_files().into_keys()),
+        ["work/agent-box.receipt", "work/dot-codex/config.toml"]
+    );
+}
+
+#[test]
 fn one_profile_can_be_applied_alone() {
     let sandbox = Sandbox::new();
     sandbox.apply(&format!("{SERVER}{}", profiles(&["claude", "codex"])));

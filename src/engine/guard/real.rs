@@ -1,0 +1,58 @@
+//! The agents' real configs, which are never written.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::resolve;
+use crate::agent::{Agent, NothingThere, Scope};
+use crate::engine::home::Home;
+use crate::error::{Error, Result};
+use crate::plan::PROFILES_FOLDER;
+
+/// The agents' real configs, resolved. One that the user has pointed at a profile isn't among them.
+pub fn real_configs(home: &Home) -> Vec<(Agent, PathBuf)> {
+    const LONGEST_CHAIN: usize = 8;
+    let profiles = home.path().join(PROFILES_FOLDER);
+    let resolved_profiles = resolve(&profiles).unwrap_or_else(|_| profiles.clone());
+    let is_profile = |path: &Path| {
+        path.ancestors()
+            .skip(1)
+            .any(|above| above == profiles || resolve(above).is_ok_and(|above| above == resolved_profiles))
+    };
+    let leads_to_profile = |path: &PathBuf| {
+        let hop = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        path.ancestors().any(|start| {
+            std::iter::successors(Some(start.to_owned()), hop).take(LONGEST_CHAIN).skip(1).any(|path| is_profile(&path))
+        }) || path.starts_with(&profiles)
+            || path.starts_with(&resolved_profiles)
+    };
+    let mut found = Vec::new();
+    for agent in Agent::all() {
+        let mut paths = agent.real_config(home.machine());
+        // Its main files may be links to a dotfiles repository, and are the real config there too.
+        if let Ok(layout) = agent.layout(Scope::Real(home.machine()), &NothingThere) {
+            let hooks = layout.hooks.map(|(spot, _)| spot.file.path);
+            let files = [layout.servers.file.path, layout.settings.path]
+                .into_iter()
+                .chain(hooks)
+                .chain([layout.instructions, layout.skills]);
+            paths.extend(files.map(PathBuf::from).filter(|path| path.is_symlink()));
+        }
+        let real = paths.into_iter().filter(|path| !leads_to_profile(path));
+        found.extend(real.map(|path| (agent, resolve(&path).unwrap_or(path))));
+    }
+    found
+}
+
+pub fn refuse_real(real: &[(Agent, PathBuf)], path: &Path, target: &Path) -> Result<()> {
+    match real.iter().find(|(_, real)| target.starts_with(real)) {
+        None => Ok(()),
+        Some((agent, real)) => Err(Error::new(format!(
+            "{} lies in {}, the real config of {}",
+            path.display(),
+            real.display(),
+            agent.title()
+        ))
+        .with_help("agent-box never writes there; remove the link, or choose another folder")),
+    }
+}

@@ -1,0 +1,97 @@
+//! Where links lead a site's files: into a source, out of a project, or into another profile.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::resolve;
+use crate::engine::world::World;
+use crate::error::{Error, Result};
+use crate::model::Kind;
+use crate::plan::{DIRECTORY, Intent, Notice, Piece, Scope, Site, SiteSnapshot, Step};
+
+/// The files and skill folders that links make one and the same for two profiles, as steps spell their paths.
+#[derive(Default)]
+pub struct Shared(Vec<[(String, PathBuf); 2]>);
+
+impl Shared {
+    /// Each profile is planned on its own, so a change to one of these reaches further than the plan shows.
+    pub fn warnings(&self, steps: &[Step]) -> Vec<Notice> {
+        let both_ways = self.0.iter().flat_map(|[a, b]| [(a, b), (b, a)]);
+        let touched = both_ways.filter(|((_, path), _)| steps.iter().any(|step| step.path().starts_with(path)));
+        let warning = |((address, path), (_, other)): (&(String, PathBuf), &(String, PathBuf))| {
+            Notice::new(address, format!("{} is also {}, which changes with it", path.display(), other.display()))
+        };
+        touched.map(warning).collect()
+    }
+}
+
+/// Keeps profiles and projects from writing into what they are copied from.
+pub fn sources(world: &World, intent: &Intent, sites: &[SiteSnapshot]) -> Result<Shared> {
+    let (mut shared, mut targets) = (Shared::default(), HashMap::<PathBuf, (String, PathBuf)>::new());
+    let mut sources: BTreeSet<&Path> = intent.sources.iter().map(PathBuf::as_path).collect();
+    sources.extend(
+        world
+            .rows_of(Kind::Skill)
+            .filter_map(|(_, row)| row.text(DIRECTORY))
+            .map(Path::new)
+            .filter(|path| path.is_absolute()),
+    );
+    for (site, seen) in intent.sites.iter().zip(sites) {
+        let pieces = site.items.iter().flat_map(|item| &item.pieces);
+        let wanted: BTreeSet<&String> = pieces
+            .filter_map(|piece| match piece {
+                Piece::Text { file, .. } | Piece::Tree { folder: file, .. } => Some(file),
+                _ => None,
+            })
+            .collect();
+        // A folder that has become a link is left alone when its skill goes.
+        let owned = seen.trees.iter().filter(|(_, tree)| !tree.is_link).map(|(name, _)| name).chain(seen.texts.keys());
+        let mut parents = BTreeMap::new();
+        for name in owned.chain(wanted).chain(&seen.skill_folders).collect::<BTreeSet<_>>() {
+            let (parent, last) = name.rsplit_once('/').unwrap_or(("", name));
+            if !parents.contains_key(parent) {
+                parents.insert(parent, resolve(&seen.folder.join(parent))?);
+            }
+            let follows = seen.trees.get(name).map_or(!seen.skill_folders.contains(name), |tree| tree.is_link);
+            let target = if follows { resolve(&seen.folder.join(name))? } else { parents[parent].join(last) };
+            let below = sources.range(target.as_path()..).next().filter(|source| source.starts_with(&target));
+            if let Some(source) = target.ancestors().find(|above| sources.contains(above)).or(below.copied()) {
+                let message =
+                    format!("{} overlaps {}, which is a source", seen.folder.join(name).display(), source.display());
+                return Err(Error::new(message)
+                    .with_help("remove the link, or move the source; agent-box copies, and never writes to a source"));
+            }
+            let here = (site.site.address(), site.site.root().join(name));
+            let other = targets.insert(target, here.clone()).filter(|(address, _)| *address != here.0);
+            shared.0.extend(other.map(|other| [other, here]));
+        }
+        // A link to a disk that isn't mounted mustn't pass for a file that is gone.
+        let is_read = |file: &&String| seen.texts.contains_key(*file);
+        for file in seen.receipt.files.keys().filter(|file| site.scope == Scope::All && !is_read(file)) {
+            resolve(&seen.folder.join(file))?;
+        }
+        if let Site::Project(root) = &site.site {
+            stays_in_project(root, seen)?;
+        }
+    }
+    Ok(shared)
+}
+
+/// A checkout is someone else's text, and its links must not aim our writes at the rest of the machine.
+fn stays_in_project(root: &Path, seen: &SiteSnapshot) -> Result<()> {
+    let resolved_root = resolve(root)?;
+    for name in seen
+        .texts
+        .keys()
+        .chain(seen.trees.keys())
+        .chain(&seen.folders)
+        .map(String::as_str)
+        .chain([crate::receipt::FILE_NAME])
+    {
+        if !resolve(&root.join(name))?.starts_with(&resolved_root) {
+            return Err(Error::new(format!("{} leads out of the project", root.join(name).display()))
+                .with_help("replace the link with a real file or folder; a project's files are committed"));
+        }
+    }
+    Ok(())
+}
