@@ -29,11 +29,9 @@ pub fn is_manifest(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(is_manifest_syntax)
 }
 
-fn read_json(path: &Path) -> Result<Option<Value>> {
-    let text = text::read_typed(path, limits::RECEIPT_BYTES)?;
-    Ok(text
-        .filter(|text| !text.is_empty())
-        .map(|text| serde_json::from_str(text::strip_bom(&text)).unwrap_or_default()))
+/// Its first key says so, whatever has become of the rest.
+fn is_saved_plan(text: &str) -> bool {
+    text.split('"').nth(1) == Some(VERSION_KEY)
 }
 
 impl SavedPlan {
@@ -42,12 +40,17 @@ impl SavedPlan {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let json = read_json(path)?.unwrap_or_default();
+        let text = text::read_typed(path, limits::RECEIPT_BYTES)?.unwrap_or_default();
+        let json: Value = serde_json::from_str(text::strip_bom(&text)).unwrap_or_default();
         if json.get(VERSION_KEY).and_then(Value::as_u64).is_some_and(|version| version > VERSION) {
             return Err(Error::new(format!("a newer agent-box saved {}", path.display()))
                 .with_help("upgrade agent-box, or plan again"));
         }
         serde_json::from_value(json).map_err(|_| {
+            if is_saved_plan(&text) {
+                return Error::new(format!("the saved plan at {} has been edited or damaged", path.display()))
+                    .with_help("save it again with `agent-box plan --out FILE`");
+            }
             Error::new(format!("there is no saved plan at {}", path.display()))
                 .with_help("save one with `agent-box plan --out FILE`; name a manifest with `-f`")
         })
@@ -59,7 +62,8 @@ impl SavedPlan {
             return Err(Error::new(format!("`apply` would take {} for a manifest", path.display()))
                 .with_help("choose a file name that ends in neither `.kdl` nor `.toml`"));
         }
-        if read_json(path)?.is_some_and(|json| json.get(VERSION_KEY).is_none()) {
+        if text::read_typed(path, limits::RECEIPT_BYTES)?.is_some_and(|text| !text.is_empty() && !is_saved_plan(&text))
+        {
             return Err(Error::new(format!("{} exists, and isn't a saved plan", path.display()))
                 .with_help("choose another name"));
         }

@@ -59,6 +59,8 @@ fn other_files_are_neither_overwritten_nor_taken_for_a_plan() {
     }
     assert_eq!(sandbox.read("notes.json"), "{\"mine\": true}");
     sandbox.ok("plan --out saved");
+    sandbox.write("saved", &sandbox.read("saved")[..100]);
+    sandbox.run("apply saved").exits(2).says("damaged");
     sandbox.ok("plan --out saved");
     sandbox.edit("saved", "\"agent_box_saved_plan\": 1", "\"agent_box_saved_plan\": 2");
     sandbox.run("apply saved").exits(2).says("newer");
