@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::execute::{file_state, kept_path, new_link};
 use super::folder::read_config;
+use super::guard::resolve;
 use super::home::read_receipt;
 use super::world::World;
 use crate::error::{Error, Result};
-use crate::model::FileState;
+use crate::model::{FileState, Kind};
 use crate::plan::undo::{self, Present, Work};
-use crate::plan::{ConfigEdit, Draft, Step};
+use crate::plan::{ConfigEdit, DIRECTORY, Draft, Step};
 use crate::receipt::Receipt;
 use crate::store::{MOST_OPERATIONS, Operation};
 
@@ -44,7 +45,28 @@ pub fn undo(world: &World, id: Option<u64>) -> Result<Draft> {
     let work = database.work_of(id)?;
     let present = Disk { home: world.home.path(), operation: id, work: &work };
     let draft = undo::plan(&database.plan_of(id)?.changes, &work, &skipped, &world.rows, &present)?;
+    if draft.conflicts.is_empty() {
+        spare_sources(world, &draft.steps)?;
+    }
     Ok(Draft { undoes: Some(id), ..draft })
+}
+
+/// A copy that the operation made may have been entered in the library as a skill's source since.
+fn spare_sources(world: &World, steps: &[Step]) -> Result<()> {
+    let sources: Vec<&Path> =
+        world.rows_of(Kind::Skill).filter_map(|(_, row)| row.text(DIRECTORY)).map(Path::new).collect();
+    // Only in profiles: a manifest or a lock file may well lie in a skill's folder.
+    for step in steps.iter().filter(|step| matches!(step, Step::File(_)) && step.path().is_relative()) {
+        let target = resolve(&world.home.path().join(step.path()))?;
+        if let Some(source) = sources.iter().find(|source| source.is_absolute() && target.starts_with(source)) {
+            return Err(Error::new(format!(
+                "{} has become a skill's source, which is never written",
+                source.display()
+            ))
+            .with_help("give that skill another `--directory` first"));
+        }
+    }
+    Ok(())
 }
 
 fn nothing_to_undo() -> Error {

@@ -226,9 +226,20 @@ impl Run {
         let is_unmoved = self.sandbox.state() == states[1];
         self.command(&line, "", Some(next));
         if is_unmoved {
-            assert_same(&self.sandbox.state(), &states[0], "after an undo with nothing in between");
+            let [found, expected] = [self.sandbox.state(), states[0].clone()].map(without_creations);
+            assert_same(&found, &expected, "after an undo with nothing in between");
         }
     }
+}
+
+/// A receipt that has learnt which files and keys we created needn't forget it again.
+fn without_creations(mut state: Tree) -> Tree {
+    let is_creation =
+        |line: &&str| ["  created", "  parent", "  vacancy", "folder"].iter().any(|start| line.starts_with(start));
+    for (_, receipt) in state.iter_mut().filter(|(name, _)| name.ends_with(".receipt")) {
+        *receipt = Vec::from_iter(receipt.lines().filter(|line| !is_creation(line))).join("\n");
+    }
+    state
 }
 
 fn run(seed: u64) {

@@ -198,6 +198,14 @@ fn an_undo_never_removes_a_source_through_a_link() {
 }
 
 #[test]
+fn an_undo_never_removes_a_copy_that_has_become_a_source() {
+    let sandbox = Sandbox::new();
+    sandbox.apply(&[sandbox.skill("review"), profiles(&["claude"])].concat());
+    sandbox.ok(&format!("skill upsert mine --directory '{}'", sandbox.dot("claude").join("skills/review").display()));
+    assert_refused(&sandbox, "undo -y 1", "a skill's source");
+}
+
+#[test]
 fn a_config_that_has_moved_behind_a_link_is_emptied_and_stays() {
     for line in ["undo -y", "destroy -y"] {
         let sandbox = Sandbox::new();

@@ -90,19 +90,13 @@ pub fn steps(home: &Home, steps: &[Step]) -> Result<Vec<Notice>> {
         {
             writable(folder)?;
         }
+        replaceable(step, &target)?;
         let is_rewritten = match step {
             Step::File(swap) => matches!(swap.content, Content::Bytes(_)),
             other => matches!(other, Step::Edit(_) | Step::Receipt(_)),
         };
         if let Some(metadata) = target.metadata().ok().filter(|_| is_rewritten) {
             writable(&target)?;
-            if target.parent().is_some_and(|folder| mount_of(folder) != mount_of(&target)) {
-                return Err(Error::new(format!(
-                    "{} is mounted on its own, so it can't be replaced in one step",
-                    target.display()
-                ))
-                .with_help("mount its folder instead"));
-            }
             if metadata.nlink() > 1 {
                 let message = format!("{} has other hard links, which will keep the old text", target.display());
                 warnings.push(Notice::new(format!("{}.{}", Kind::File, step.path().display()), message));
@@ -110,6 +104,23 @@ pub fn steps(home: &Home, steps: &[Step]) -> Result<Vec<Notice>> {
         }
     }
     Ok(warnings)
+}
+
+/// A rename has to be able to move `target`, and the file that takes its place to get its owner.
+fn replaceable(step: &Step, target: &Path) -> Result<()> {
+    let Some(metadata) = target.symlink_metadata().ok().filter(|metadata| !metadata.is_symlink()) else {
+        return Ok(());
+    };
+    if target.parent().is_some_and(|folder| mount_of(folder) != mount_of(target)) {
+        let message = format!("{} is mounted on its own, so it can't be replaced in one step", target.display());
+        return Err(Error::new(message).with_help("mount the folder above it instead"));
+    }
+    let user = rustix::process::geteuid();
+    if step.leaves_a_file() && metadata.is_file() && !user.is_root() && metadata.uid() != user.as_raw() {
+        let message = format!("{} belongs to another user, and replacing it would change that", target.display());
+        return Err(Error::new(message).with_help("run the command as its owner, or make the file yours"));
+    }
+    Ok(())
 }
 
 /// What is written now has to be read by the next plan.
