@@ -173,7 +173,7 @@ impl Home {
     /// The receipt knows the agent, else the library or an old record, else the one config folder that is there.
     fn find_profile(&self, name: Id, rows: impl FnOnce() -> Result<Rows>) -> Result<Option<Profile>> {
         let folder = self.profile_folder(&name);
-        let mut agent = read_receipt(&folder.join(receipt::FILE_NAME))?.agent;
+        let mut agent = read_agent(&folder.join(receipt::FILE_NAME))?;
         if agent.is_none() {
             let row = rows()?.remove(&RowKey::new(Kind::Profile, &name));
             let present: Vec<Agent> = Agent::all().filter(|agent| folder.join(agent.folder()).is_dir()).collect();
@@ -191,4 +191,17 @@ impl Home {
 pub(super) fn read_receipt(path: &Path) -> Result<Receipt> {
     text::read_typed(path, limits::RECEIPT_BYTES)?
         .map_or_else(|| Ok(Receipt::default()), |text| Receipt::parse(path, &text))
+}
+
+/// Parses no further than the agent's line, so that `launch` isn't slowed by the number of files in a profile.
+fn read_agent(path: &Path) -> Result<Option<Agent>> {
+    let Some(text) = text::read_typed(path, limits::RECEIPT_BYTES)? else { return Ok(None) };
+    let mut head = String::new();
+    for line in text.split_inclusive('\n') {
+        head.push_str(line);
+        if line.starts_with("agent ") {
+            break;
+        }
+    }
+    Ok(Receipt::parse(path, &head)?.agent)
 }
