@@ -83,7 +83,8 @@ fn change(site: &Site, kind: Kind, id: &str, entries: VecDeque<Entry>) -> Option
     let shown =
         entries.iter().find(|entry| entry.effect.writes).or_else(|| entries.iter().find(|e| e.standing != Same))?;
     let leaves = all(&|entry| matches!(entry.standing, Removed | Released));
-    let action = if all(&|entry| !entry.effect.writes && entry.standing != Removed) {
+    // A hook whose command was edited on both sides loses one handler and gains another, with nothing to write.
+    let action = if all(&|entry| !(entry.effect.writes || leaves && entry.standing == Removed)) {
         Action::Adopt
     } else if leaves {
         Action::Delete
@@ -103,7 +104,10 @@ fn change(site: &Site, kind: Kind, id: &str, entries: VecDeque<Entry>) -> Option
     };
     let mut change = in_site(site, Change::new(kind, id, action, reason), &shown.file);
     change.redeclared = !all(&|entry| !matches!(entry.standing, Redeclared | Released | Removed));
-    for Entry { effect, place, .. } in entries {
+    for Entry { effect, place, standing, .. } in entries {
+        if action == Action::Adopt && standing == Removed {
+            continue;
+        }
         change.fields.extend(effect.fields);
         change.unchanged += effect.unchanged;
         change.place = change.place.or(place);

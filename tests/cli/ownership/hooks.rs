@@ -74,6 +74,16 @@ fn an_edited_command_is_someone_elses_handler() {
 }
 
 #[test]
+fn a_command_that_was_edited_on_both_sides_is_adopted() {
+    let sandbox = applied(HOOK);
+    sandbox.edit(settings(&sandbox), "cargo fmt", "cargo fix");
+    sandbox.edit("agent-box.toml", "cargo fmt", "cargo fix");
+    assert_eq!(placed(&sandbox), ["hook.format adopt changed"]);
+    sandbox.ok("apply -y").never_says("already gone");
+    sandbox.ok("check");
+}
+
+#[test]
 fn its_other_fields_are_owned_one_by_one() {
     let sandbox = applied(&format!("{HOOK}timeout = 30\n"));
     sandbox.edit(settings(&sandbox), "\"timeout\": 30", "\"timeout\": 5, \"async\": true");
