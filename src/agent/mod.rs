@@ -23,8 +23,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use self::adapter::{Adapter, Facts};
 pub use self::draft::Encoded;
-pub use self::habits::{Habits, PlacedHook, Trust, VariableFile};
-pub use self::hooks::HookTrust;
+pub use self::habits::{PlacedHook, Trust, VariableFile};
 pub use self::layout::{Layout, Machine, NothingThere, Probe, Scope, Spot};
 pub use self::setup::{Mode, Setup};
 use crate::error::{Error, Result};

@@ -23,6 +23,7 @@ mod reference;
 mod repositories;
 mod sandbox;
 mod saved_plans;
+mod schemas;
 mod secrets;
 mod state;
 mod targets;

@@ -1,18 +1,8 @@
-//! `schema`, `completions` and `man`
+//! `completions` and `man`
 
 use std::process::Command;
 
 use crate::sandbox::{HOOK, Ran, SERVER, Sandbox, profiles};
-
-#[test]
-fn the_schema_files_are_current() {
-    let sandbox = Sandbox::new();
-    for subject in ["manifest", "plan"] {
-        let saved = sandbox.read(format!("{}/schemas/{subject}.json", env!("CARGO_MANIFEST_DIR")));
-        let printed = sandbox.ok(&format!("schema {subject}")).stdout;
-        assert!(saved == printed, "run `cargo run -- schema {subject} > schemas/{subject}.json`");
-    }
-}
 
 /// What fish is offered for the last word of `line`.
 fn offered(sandbox: &Sandbox, line: &str) -> Vec<String> {
@@ -34,6 +24,9 @@ fn completion_offers_the_names_that_exist() {
         ("plan --profile co", &["codex"]),
         ("undo ''", &["1"]),
         ("update r", &["review"]),
+        ("launch c", &["claude", "codex"]),
+        ("mcp-server show ''", &["notes"]),
+        ("skill apply codex ''", &["review"]),
         ("--home elsewhere plan --profile ''", &[]),
     ] {
         assert_eq!(offered(&sandbox, line), names, "{line}");
