@@ -31,7 +31,7 @@ use self::fault::{Fault, Outcome};
 pub use self::json::parse_pasted;
 use self::source::Source;
 pub use self::splice::Splice;
-use self::tree::{Kind, Node};
+use self::tree::{Kind, Node, Visitor};
 use crate::error::{Error, Result};
 use crate::model::value::same;
 use crate::model::{KeyPath, Map, Syntax, Value};
@@ -110,7 +110,7 @@ impl<'a> Document<'a> {
     }
 
     /// Every scalar in the order of the text, with its path and span.
-    pub fn scalars(&self, visit: &mut dyn FnMut(&[String], Range<usize>, &Value)) {
+    pub fn scalars(&self, visit: &mut Visitor) {
         match self.syntax {
             Syntax::Json | Syntax::JsonWithComments | Syntax::Jsonc => json::scalars(self.text, self.syntax, visit),
             Syntax::Yaml => self.root.scalars(&mut KeyPath::new(), visit),

@@ -1,4 +1,5 @@
 //! What must hold for every text, tried with seeded edits. The property tests and the fuzz targets share it.
+#![expect(clippy::expect_used, reason = "a panic is how a trial reports a fault")]
 
 use serde_json::json;
 
