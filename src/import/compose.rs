@@ -9,6 +9,7 @@ use super::fit::gets;
 use super::names;
 use super::output::Output;
 use super::scripts::Scripts;
+use super::skills::file_with_credential;
 use super::variables::Variables;
 use crate::agent::Agent;
 use crate::manifest::print::{self, Block};
@@ -42,14 +43,17 @@ pub fn blocks(findings: &mut Findings, output: &mut Output, variables: &mut Vari
         let (tokens, others): (Vec<&String>, Vec<_>) =
             skill.warnings.iter().partition(|warning| warning.contains("a token"));
         others.into_iter().for_each(|warning| notes.caution(format!("{subject}: {warning}")));
-        let place = if tokens.is_empty() || in_project {
-            tokens.into_iter().for_each(|warning| notes.caution(format!("{subject}: {warning}")));
+        let suspect = file_with_credential(skill).map(String::as_str).or((!tokens.is_empty()).then_some("a file"));
+        if let Some(file) = suspect {
+            let outcome =
+                if in_project { "take it out before sharing" } else { "the manifest points at it and has no copy" };
+            notes.caution(format!("{subject} seems to hold a credential in {file}, so {outcome}"));
+        }
+        let place = if suspect.is_none() || in_project {
             let copy = output.skill(id, skill, in_project);
             copies.push((path.clone(), copy.clone()));
             copy
         } else {
-            notes
-                .caution(format!("{subject} seems to hold a credential, so the manifest points at it and has no copy"));
             shown(user_home, &skill.folder)
         };
         let described = [("name", &metadata.name), ("description", &metadata.description)];

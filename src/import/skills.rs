@@ -4,13 +4,15 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::credentials::spot;
 use super::findings::{Findings, Found, FoundSkill};
 use crate::agent::Agent;
 use crate::engine::World;
 use crate::error::Result;
-use crate::model::{Metadata, Row};
+use crate::model::{Metadata, Row, Skill};
 use crate::source::{self, SKILL_FILE};
 use crate::text::counted;
+use crate::{limits, text};
 
 /// Folders that agents fill for themselves.
 const AGENTS_OWN: &[&str] = &[".system", ".hub", ".archive", ".curator_backups"];
@@ -75,4 +77,13 @@ pub fn describe(found: &mut Found<FoundSkill>, row: &Row) {
     found.item.metadata.description = news("description", front.description.as_deref());
     let repository = row.text("repo_owner").zip(row.text("repo_name"));
     found.comment = repository.map(|(owner, name)| format!("A copy, from the repository {owner}/{name}."));
+}
+
+/// The first file that seems to hold a credential. A copy gets committed, so this looks harder than a plan does.
+pub fn file_with_credential(skill: &Skill) -> Option<&String> {
+    skill.files.keys().find(|path| {
+        let bytes = text::read_bytes(&skill.folder.join(path), limits::INPUT_BYTES).ok().flatten();
+        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+        text.is_some_and(|text| spot::is_in_skill_file(path, &text))
+    })
 }

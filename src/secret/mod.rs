@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use self::shapes::{
-    SCHEMES, after_schemes, assignments, could_be_secret, in_urls, is_generated, is_placeholder, offset_in,
+    SCHEMES, after_schemes, assignments, could_be_secret, in_logins, in_urls, is_generated, is_placeholder, offset_in,
     private_keys, tokens,
 };
 use crate::model::Value;
@@ -61,7 +61,7 @@ fn named_value(name: &str, text: &str) -> Option<Range<usize>> {
 
 /// The shapes that no sentence has.
 fn anywhere(text: &str) -> impl Iterator<Item = Range<usize>> {
-    tokens(text).chain(after_schemes(text)).chain(in_urls(text)).chain(private_keys(text))
+    tokens(text).chain(after_schemes(text)).chain(in_urls(text)).chain(in_logins(text)).chain(private_keys(text))
 }
 
 fn disjoint(places: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {

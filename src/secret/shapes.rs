@@ -154,6 +154,32 @@ pub fn in_urls(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// The password in `curl -u me:pw`, `mysql -ppw` and Go's `me:pw@tcp(host)`. Other programs' `-u` and `-p` take none.
+pub fn in_logins(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut program, mut previous) = ("", "");
+    let words = text.split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'')).filter(|word| !word.is_empty());
+    words.filter_map(move |word| {
+        let flag = std::mem::replace(&mut previous, word);
+        let name = word.rsplit(['/', '(']).next().unwrap_or(word);
+        let password = if let Some((login, _)) = word.split_once("@tcp(") {
+            login.split_once(':').map(|(_, password)| password)
+        } else if program == "curl" && matches!(flag, "-u" | "--user") {
+            word.split_once(':').map(|(_, password)| password)
+        } else {
+            let is_port = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b':');
+            word.strip_prefix("-p").filter(|rest| !matches!(program, "" | "curl") && !is_port(rest))
+        };
+        if word.ends_with([';', '|', '&']) {
+            program = "";
+        } else if ["curl", "mysql", "mysqldump", "mariadb"].contains(&name) {
+            program = name;
+        }
+        let password = password?.trim_end_matches([';', ')']);
+        let start = offset_in(text, password);
+        (could_be_secret(password) && !password.starts_with(['$', '/'])).then_some(start..start + password.len())
+    })
+}
+
 /// `NAME=value` and `"name": "value"`, where the name is a secret one.
 /// With `loose`, also `--name value` and `Some-Header: value`.
 pub fn assignments(text: &str, loose: bool) -> impl Iterator<Item = Range<usize>> {

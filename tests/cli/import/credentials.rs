@@ -147,3 +147,22 @@ fn a_skill_or_instructions_with_a_token_stay_out_of_the_repository() {
     sandbox.ok("apply -y");
     assert!(sandbox.dot("claude").join("skills/a/SKILL.md").exists());
 }
+
+#[test]
+fn a_skills_own_settings_stay_out_of_the_repository_and_its_examples_do_not() {
+    for (file, text, is_copied) in [
+        (".env", "DB_PASSWORD=hunter22", false),
+        ("conf/db.ini", "url = postgres://app:hunter22@localhost/db", false),
+        ("config.json", r#"{"api_key": "Xk29fjLq0PzR7mWv4TbN"}"#, false),
+        (".env.example", "DB_PASSWORD=changeme", true),
+        ("usage.md", "Try postgres://user:password@localhost/dev.", true),
+        ("run.py", "token = read_token(path)", true),
+    ] {
+        let sandbox = Sandbox::new();
+        real(&sandbox, ".claude/skills/a/SKILL.md", skill_text("a"));
+        real(&sandbox, &format!(".claude/skills/a/{file}"), text);
+        let ran = sandbox.ok("import");
+        assert_eq!(sandbox.repo.join("skills/a").exists(), is_copied, "{file}");
+        assert_eq!(ran.text().contains(&format!("credential in {file}")), !is_copied, "{}", ran.text());
+    }
+}
