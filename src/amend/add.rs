@@ -137,9 +137,10 @@ impl<'a> References<'a> {
         for range in secret::find(name, text).into_iter().rev().filter(|_| !self.server.keeps_literals) {
             let Some(credential) = text.get(range.clone()) else { continue };
             let role = name.filter(|name| secret::is_secret_name(name) && !name.eq_ignore_ascii_case("authorization"));
+            // Whoever sets a variable of the key's own name gives it the whole value.
             let stem = match variable {
-                "" => format!("{}_{}", self.server.id, role.unwrap_or("token").trim_start_matches('-')).to_uppercase(),
-                _ => variable.to_owned(),
+                _ if !variable.is_empty() && credential == text => variable.to_owned(),
+                _ => format!("{}_{}", self.server.id, role.unwrap_or("token").trim_start_matches('-')).to_uppercase(),
             };
             hidden.replace_range(range, &format!("${{{}}}", self.variable_for(&stem, credential)));
         }

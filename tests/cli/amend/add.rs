@@ -55,7 +55,9 @@ fn a_credential_becomes_a_reference_unless_it_is_wanted() {
     let line = format!("add mcp-server gh --env GH_TOKEN={TOKEN} -- gh --api-key hunter22 --api-key hunter33 {TOKEN}");
     sandbox.ok(&line).says("set GH_TOKEN").never_says(TOKEN).never_says("hunter");
     sandbox.ok(&format!("add mcp-server 1docs --url https://example.com --header 'Authorization=Bearer {TOKEN}'"));
+    sandbox.ok("add mcp-server db --env DB_URL=postgres://me:hunter22@host/db -- db");
     let servers = &crate::sandbox::parse(&sandbox.repo.join("agent-box.toml"))["mcp-server"];
+    assert_eq!(servers["db"]["env"]["DB_URL"], "postgres://me:${DB_TOKEN}@host/db");
     assert_eq!(
         servers["gh"]["args"],
         json!(["--api-key", "${GH_API_KEY}", "--api-key", "${GH_API_KEY_2}", "${GH_TOKEN}"])
