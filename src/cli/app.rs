@@ -18,7 +18,8 @@ pub struct App {
     pub home: Home,
     pub library: AgentBox,
     pub show_secrets: bool,
-    manifest: Option<PathBuf>,
+    /// What `-f` names.
+    pub manifest: Option<PathBuf>,
     variables: Vec<(String, String)>,
     progress: Arc<Progress>,
     output_failed: AtomicBool,
@@ -48,7 +49,7 @@ impl App {
             library: AgentBox { home: home.clone() },
             home,
             show_secrets: globals.show_secrets,
-            manifest: globals.file.or_else(manifest_of_environment),
+            manifest: globals.file,
             variables: globals.variables,
             progress,
             output_failed: AtomicBool::new(false),
@@ -56,7 +57,8 @@ impl App {
     }
 
     pub fn manifest_options(&self) -> ManifestOptions {
-        ManifestOptions { path: self.manifest.clone(), variables: self.variables.clone(), ..ManifestOptions::default() }
+        let path = self.manifest.clone().or_else(manifest_of_environment);
+        ManifestOptions { path, variables: self.variables.clone(), ..ManifestOptions::default() }
     }
 
     /// Shows a spinner on a terminal, once the work has taken a second and until the next output.

@@ -35,12 +35,13 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let mut options = args.choices.options(app);
     match args.source {
         Some(path) if !is_manifest(&path) => {
-            if args.choices != Choices::default() || !options.variables.is_empty() {
+            let saved = SavedPlan::read(&path)?;
+            let names_another = app.manifest.is_some() && options.locate().ok() != saved.manifest.path;
+            if args.choices != Choices::default() || !options.variables.is_empty() || names_another {
                 return Err(
                     Error::new("a saved plan has its own options").with_help("give them to `plan --out` instead")
                 );
             }
-            let saved = SavedPlan::read(&path)?;
             let request = Request::manifest(saved.manifest).take_over(saved.take_over);
             app.carry_out_approved(&request, Review { ask: None, ..review }, Some(&saved.plan.fingerprint))?;
         }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use super::App;
 use crate::error::{Error, IoContext, Result};
-use crate::{manifest, text};
+use crate::{engine, manifest, text};
 
 /// Writes a short starter manifest into this folder
 #[derive(clap::Args)]
@@ -30,6 +30,7 @@ pub fn run(args: &Args, app: &App) -> Result<ExitCode> {
         return Err(Error::new(format!("{} already exists", existing.display()))
             .with_help("edit it, or run `init` in another folder"));
     }
+    engine::refuse_real_config(&app.home, &path)?;
     // Not an operation: it replaces nothing, and shouldn't bring a home into being.
     path.parent()
         .filter(|folder| *folder != Path::new(""))

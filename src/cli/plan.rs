@@ -64,6 +64,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     }
     request.refuse_conflicts(&plan)?;
     if let Some(path) = &args.out {
+        crate::engine::refuse_real_config(&app.home, path)?;
         options.path = Some(options.locate()?);
         SavedPlan::new(options, take_over, draft.to_plan().masked()).write(path)?;
         app.note(text::presentable(&format!(

@@ -68,8 +68,12 @@ impl SavedPlan {
                 .with_help("choose another name"));
         }
         let target = path.canonicalize().or_else(|_| std::path::absolute(path)).cannot("write", path)?;
+        let folder = target.parent().unwrap_or(&target);
+        if !folder.is_dir() {
+            return Err(Error::new(format!("there is no folder at {}", folder.display())).with_help("create it first"));
+        }
         let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(&serde_json::to_vec_pretty(self)?)?;
             file.persist(&target).map(drop).map_err(|failure| failure.error)
         };

@@ -60,7 +60,7 @@ impl Home {
         let path = path.strip_prefix("~").map_or_else(|_| path.clone(), |below| machine.user_home.join(below));
         let path = std::path::absolute(&path).cannot("find", &path)?;
         let home = Self { path, machine, listener: Arc::new(|_| {}) };
-        super::guard::home(&home).map(|()| home)
+        super::refuse_real_config(&home, home.path()).map(|()| home)
     }
 
     pub fn with_listener(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {

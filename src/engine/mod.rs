@@ -14,6 +14,7 @@ mod world;
 pub use self::desire::{ManifestOptions, PROJECT_OWNER, destroy, manifest_intent, update_pins, validate};
 pub use self::execute::file_state;
 pub use self::folder::{Folder, read_config};
+pub use self::guard::refuse_real_config;
 pub use self::home::{Event, Home, Profile};
 pub use self::observe::departures;
 pub use self::undo::{find as find_operation, undo};

@@ -100,7 +100,7 @@ impl<'h> World<'h> {
             let agent = if key.agent.is_empty() { String::new() } else { format!(" for {}", key.agent) };
             Error::new(format!("the library has no {} \"{}\"{agent}", key.kind, key.id))
                 .with_field("id")
-                .with_help(format!("add it with `agent-box {} upsert`", key.kind))
+                .with_help(format!("`agent-box {0} list` shows what it has, and `{0} upsert` adds one", key.kind))
                 .with_suggestion(&key.id, ids)
         })
     }

@@ -12,10 +12,12 @@ fn a_saved_plan_remembers_its_manifest_and_flags_and_is_good_once() {
     assert!(!sandbox.root.join("saved").exists());
     sandbox.ok("plan -f sub/team.toml --profile codex --var mode=slow --take-over --out ../saved");
     sandbox.run("apply ../saved --profile claude").exits(2).says("its own options");
+    sandbox.run("apply ../saved -f other.toml").exits(2).says("its own options");
+    sandbox.run("plan -f sub/team.toml --take-over --out nowhere/saved").exits(2).says("no folder at");
     Ran::of(sandbox.command("apply saved").current_dir(&sandbox.root), None).exits(0);
     assert_eq!(sandbox.servers("codex")["notes"]["env"]["MODE"], "slow");
     assert!(!sandbox.dot("claude").exists());
-    sandbox.run("apply ../saved").exits(2).says("stale");
+    sandbox.run("apply ../saved -f sub/team.toml").exits(2).says("stale");
 }
 
 #[test]

@@ -7,6 +7,8 @@ use crate::cli::App;
 use crate::cli::review::Review;
 use crate::error::Result;
 use crate::model::{Id, Kind};
+use crate::plan::{Action, Change};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Format {
@@ -52,9 +54,22 @@ pub struct Saving {
 }
 
 impl Saving {
+    /// No plan is shown, so whatever goes is named.
     pub fn save(&self, request: Request, app: &App) -> Result<()> {
-        app.apply_quietly(&request.take_over(self.take_over)).map(drop)
+        let outcome = app.apply_quietly(&request.take_over(self.take_over))?;
+        let removed = outcome.plan.changes.iter().filter(|change| change.action == Action::Delete);
+        let names: Vec<String> = removed.map(describe).collect();
+        if let Some(id) = outcome.operation.filter(|_| !names.is_empty()) {
+            app.note(text::presentable(&format!("Removed {}. `agent-box undo {id}` reverts it.", names.join(", "))));
+        }
+        Ok(())
     }
+}
+
+/// A hook that nobody has named is best known by its command.
+fn describe(change: &Change) -> String {
+    let command = change.fields.iter().find(|field| field.path == ["command"]).and_then(|field| field.before.as_ref());
+    format!("{} {}", change.kind, command.map_or_else(|| format!("\"{}\"", change.id), ToString::to_string))
 }
 
 #[derive(clap::Args)]

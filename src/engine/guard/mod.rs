@@ -48,9 +48,9 @@ pub fn mount_of(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|metadata| if id == 0 { (metadata.dev(), 0) } else { (0, id) })
 }
 
-/// The home gets a database, a lock and a cache, none of which belong in a real config.
-pub fn home(home: &Home) -> Result<()> {
-    refuse_real(&real_configs(home), home.path(), &resolve(home.path())?)
+/// For what is written outside an operation: the home itself, a saved plan, a starter manifest.
+pub fn refuse_real_config(home: &Home, path: &Path) -> Result<()> {
+    refuse_real(&real_configs(home), path, &resolve(&std::path::absolute(path).cannot("resolve", path)?)?)
 }
 
 /// Checks every step's target, and gives what is only worth a warning.

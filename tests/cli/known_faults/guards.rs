@@ -49,12 +49,15 @@ fn a_real_config_is_known_where_a_link_or_a_variable_has_moved_it() {
 }
 
 #[test]
-fn neither_the_home_nor_a_project_may_lie_in_a_real_config() {
+fn no_home_project_or_output_may_lie_in_a_real_config() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.user.join(".claude")).unwrap();
     sandbox.manifest(SERVER);
     for home in ["~/.claude", "~/.claude/box"] {
         sandbox.run(&format!("--home {home} apply -y")).exits(2).says("real config");
+    }
+    for line in ["plan --out ../user/.claude.json", "init -f ../user/.claude", "man --out ../user/.claude/man"] {
+        sandbox.run(line).exits(2).says("real config");
     }
     sandbox.write(sandbox.user.join("agent-box.toml"), format!("{HOOK}[project]\nagents = [\"claude\"]\n"));
     sandbox.run("apply -y -f ../user").exits(2).says("real config");

@@ -36,7 +36,8 @@ fn hand_written_hooks_are_replaced_and_other_settings_stay() {
         "Stop": [{"hooks": [{"type": "command", "command": "old"}, {"type": "command", "command": "a", "timeout": 4}]}],
         "PreToolUse": [{"type": "command", "command": "misshapen"}]}}"#;
     let path = sandbox.write(sandbox.dot("claude").join("settings.json"), text);
-    sandbox.upsert("hooks upsert claude", json!({"Stop": [group(&["a", "a"])]}));
+    let events = json!({"Stop": [group(&["a", "a"])]}).to_string();
+    sandbox.pipe("hooks upsert claude", events).exits(0).says("Removed hook").says("old");
     assert_eq!(parse(&path), json!({"theme": "dark", "hooks": {"Stop": [group(&["a"])]}}));
     sandbox.ok("undo -y");
     assert_eq!(sandbox.read(&path), text);
