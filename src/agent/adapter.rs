@@ -34,7 +34,7 @@ pub(super) trait Adapter: Sync {
 
     fn decode_provider(&self, settings: &Map) -> Option<Provider>;
 
-    /// Refuses settings that would void the agent's file.
+    /// Refuses settings that would void the agent's file, beyond what [`Facts::setting_rules`] can say.
     fn check_settings(&self, _settings: &Map) -> Result<()> {
         Ok(())
     }
@@ -69,7 +69,13 @@ pub(super) struct Facts {
     pub personal_settings: &'static [&'static str],
     pub stdio_keys: &'static [&'static str],
     pub remote_keys: &'static [&'static str],
+    /// Whether it refuses its whole config over a server with keys of both transports.
+    pub fails_on_hybrid: bool,
     pub server_rules: Rules,
+    /// Lists in a server's entry that `native` adds to, since references need what we put there.
+    pub extended_lists: &'static [&'static str],
+    /// Well-known settings, by their dotted paths.
+    pub setting_rules: Rules,
     /// Without a switch, a disabled server is left out.
     pub has_enabled_switch: bool,
     /// The unmodelled keys of a library row that it understands.
@@ -102,7 +108,10 @@ impl Facts {
         personal_settings: &[],
         stdio_keys: &["command", "args", "env", "cwd"],
         remote_keys: &["url", "headers"],
+        fails_on_hybrid: false,
         server_rules: &[],
+        extended_lists: &[],
+        setting_rules: &[],
         has_enabled_switch: true,
         extras: &[],
         hooks: None,

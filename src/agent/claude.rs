@@ -7,7 +7,7 @@ use super::habits::Habits;
 use super::hooks::HookRules;
 use super::layout::{Layout, Probe, RealPath, Scope, Spot, file};
 use super::reader::Reader;
-use super::rules::{self, Type};
+use super::rules::Type;
 use super::setup::{Setup, Start};
 use super::shell;
 use crate::error::Result;
@@ -98,6 +98,15 @@ static FACTS: Facts = Facts {
         ..HookRules::USUAL
     }),
     takes_provider_env: true,
+    setting_rules: &[
+        ("model", Type::Text),
+        ("apiKeyHelper", Type::Text),
+        ("env", Type::Map),
+        ("permissions", Type::Map),
+        ("enabledMcpjsonServers", Type::Texts),
+        ("disabledMcpjsonServers", Type::Texts),
+        ("sandbox.excludedCommands", Type::Texts),
+    ],
     set_like_lists: &[
         &["permissions", "allow"],
         &["permissions", "ask"],
@@ -257,12 +266,6 @@ impl Adapter for Claude {
             }
         }
         Some(provider)
-    }
-
-    fn check_settings(&self, settings: &Map) -> Result<()> {
-        let rules =
-            &[("model", Type::Text), ("apiKeyHelper", Type::Text), ("env", Type::Map), ("permissions", Type::Map)];
-        rules::check(FACTS.title, settings, rules)
     }
 
     fn folded_name(&self, name: &str) -> String {

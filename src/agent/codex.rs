@@ -48,6 +48,7 @@ static FACTS: Facts = Facts {
     ],
     stdio_keys: &["command", "args", "env", "env_vars", "cwd"],
     remote_keys: &["url", "http_headers", "env_http_headers", "bearer_token_env_var", "oauth", "oauth_resource"],
+    fails_on_hybrid: true,
     server_rules: &[
         ("command", Type::Text),
         ("args", Type::Texts),
@@ -70,6 +71,17 @@ static FACTS: Facts = Facts {
         ("default_tools_approval_mode", Type::Text),
         ("tools", Type::Map),
         ("oauth", Type::Map),
+    ],
+    extended_lists: &["env_vars"],
+    setting_rules: &[
+        ("model", Type::Text),
+        ("model_provider", Type::Text),
+        ("model_providers", Type::Map),
+        ("notify", Type::Texts),
+        ("project_doc_fallback_filenames", Type::Texts),
+        ("sandbox_workspace_write.writable_roots", Type::Texts),
+        ("shell_environment_policy.exclude", Type::Texts),
+        ("shell_environment_policy.include_only", Type::Texts),
     ],
     hooks: Some(HookRules {
         events: EVENTS,
@@ -222,8 +234,6 @@ impl Adapter for Codex {
     }
 
     fn check_settings(&self, settings: &Map) -> Result<()> {
-        let rules = &[("model", Type::Text), ("model_provider", Type::Text), ("model_providers", Type::Map)];
-        rules::check(FACTS.title, settings, rules)?;
         for (id, provider) in settings.get("model_providers").and_then(Value::as_object).into_iter().flatten() {
             if BUILT_IN_PROVIDERS.contains(&id.as_str()) {
                 return Err(built_in(id));

@@ -50,7 +50,15 @@ impl<'a> Draft<'a> {
         let Some(native) = native.get(self.facts.name).filter(|native| !native.is_empty()) else { return };
         let nested =
             path.iter().rev().fold(native.clone(), |inner, key| Map::from_iter([((*key).into(), inner.into())]));
+        let ours = |key: &&'static str| Some((*key, self.fields.get(*key)?.as_array()?.clone()));
+        let extended: Vec<_> = self.facts.extended_lists.iter().filter_map(ours).collect();
         value::overlay(&mut self.fields, &nested);
+        for (key, mut ours) in extended {
+            if let Some(Value::Array(list)) = self.fields.get_mut(key) {
+                ours.retain(|item| !list.contains(item));
+                list.splice(0..0, ours);
+            }
+        }
     }
 
     /// `what` follows the agent's name in a sentence.

@@ -103,6 +103,13 @@ static FACTS: Facts = Facts {
         reference: dialect::braced_anywhere,
         ..Habits::USUAL
     },
+    setting_rules: &[
+        ("tools.core", Type::Texts),
+        ("tools.allowed", Type::Texts),
+        ("tools.exclude", Type::Texts),
+        ("mcp.allowed", Type::Texts),
+        ("mcp.excluded", Type::Texts),
+    ],
     portable_settings: &["model", "tools", "mcp", "hooksConfig"],
     ..Facts::USUAL
 };

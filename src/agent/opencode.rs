@@ -68,6 +68,15 @@ static FACTS: Facts = Facts {
         falls_back_to_sse: true,
         ..Habits::USUAL
     },
+    setting_rules: &[
+        ("model", Type::Text),
+        ("provider", Type::Map),
+        ("tools", Type::Map),
+        ("plugin", Type::List),
+        ("instructions", Type::Texts),
+        ("enabled_providers", Type::Texts),
+        ("disabled_providers", Type::Texts),
+    ],
     portable_settings: &["permission", "model", "small_model", "tools"],
     ..Facts::USUAL
 };
@@ -223,10 +232,6 @@ impl Adapter for OpenCode {
         entry.within("models", |models| models.take(model, |model| model.as_object()?.is_empty().then_some(())));
         let native = entry.into_native(FACTS.name);
         Some(Provider { base_url: Some(base_url?), api_key, model: Some(model.into()), native, ..Provider::default() })
-    }
-
-    fn check_settings(&self, settings: &Map) -> Result<()> {
-        rules::check(FACTS.title, settings, &[("model", Type::Text), ("provider", Type::Map), ("tools", Type::Map)])
     }
 
     fn skill_faults(&self, frontmatter: &Frontmatter) -> Vec<&'static str> {

@@ -56,9 +56,17 @@ impl Type {
 
 pub(super) fn check(title: &str, fields: &Map, rules: Rules) -> Result<()> {
     Error::gather(rules.iter().filter_map(|(key, wanted)| {
-        fields.get(*key).filter(|value| !wanted.admits(value))?;
+        let mut path = key.split('.');
+        let top = fields.get(path.next()?)?;
+        let found = path.try_fold(top, |above, key| above.get(key)).filter(|value| !wanted.admits(value))?;
         let error = Error::new(format!("{title} needs `{key}` to be {}", wanted.description()));
-        Some(error.with_help("correct it or leave it out: one bad value can make the agent ignore the whole file"))
+        Some(error.with_help(match wanted {
+            Type::List | Type::Texts if found.is_string() => {
+                let name = key.rsplit('.').next()?;
+                format!("write a list of one as `(array){name} \"…\"` in KDL, or `{name} = [\"…\"]` in TOML")
+            }
+            _ => "correct it or leave it out: one bad value can make the agent ignore the whole file".into(),
+        }))
     }))
 }
 

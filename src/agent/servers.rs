@@ -60,6 +60,15 @@ impl Agent {
         Ok(server)
     }
 
+    pub fn fails_on_hybrid(self) -> bool {
+        self.facts().fails_on_hybrid
+    }
+
+    /// Whether this entry keeps its server from starting.
+    pub fn is_switched_off(self, entry: &Map) -> bool {
+        self.facts().has_enabled_switch && !Reader::new(entry).enabled()
+    }
+
     /// Two server names that this agent can't tell apart, with the index of the later one.
     pub fn name_clash(self, names: &[&str]) -> Option<(usize, Error)> {
         let mut seen = HashMap::new();

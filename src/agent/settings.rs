@@ -1,7 +1,7 @@
 //! Settings and providers, which are both leaves of the agent's main settings file.
 
 use super::draft::{Draft, Encoded};
-use super::{Agent, Layout};
+use super::{Agent, Layout, rules};
 use crate::error::{Error, Result};
 use crate::model::value::{dotted, leaves};
 use crate::model::{ConfigFile, Map, Part, Provider, Value};
@@ -12,7 +12,15 @@ impl Agent {
             self.check_scope(layout, "settings")?;
         }
         let parts = self.setting_parts(layout, settings).map_err(|error| error.with_field("settings"))?;
-        Ok(Encoded { parts, warnings: Vec::new() })
+        let variables = self.habits().settings_variables.and_then(|key| settings.get(key)?.as_object());
+        let unexpanded = variables.into_iter().flatten().filter(|(_, value)| value.to_string().contains("${"));
+        let warning = |(name, _): (&String, _)| {
+            format!(
+                "{} expands nothing in its settings, so {name} gets the text as typed; set it where the agent starts",
+                self.title()
+            )
+        };
+        Ok(Encoded { parts, warnings: unexpanded.map(warning).collect() })
     }
 
     pub fn encode_provider(self, layout: &Layout, id: &str, provider: &Provider) -> Result<Encoded> {
@@ -52,6 +60,7 @@ impl Agent {
                 Error::new(format!("{} ignores `{key}` in a project", self.title())).with_help("set it in a profile")
             );
         }
+        rules::check(self.title(), settings, self.facts().setting_rules)?;
         self.adapter().check_settings(settings)?;
         let mut parts = Vec::new();
         for (path, value) in leaves(settings) {

@@ -37,7 +37,7 @@ pub struct Draft {
     pub steps: Vec<Step>,
     /// The hashes of the values that we wrote or will write, which a diff may show wherever they stand.
     pub written: HashSet<Hash>,
-    /// The fields of the conflicts, whose values a diff has to hide as it does those of the changes.
+    /// The fields of conflicts and of suspect neighbours, whose values a diff has to hide as it does those of the changes.
     pub contested: Vec<Field>,
     /// The operation that this one reverts.
     pub undoes: Option<u64>,

@@ -119,7 +119,9 @@ impl Planner<'_> {
                 continue;
             };
             let present = hooks::beside(config, &key.locator)?;
-            if present.iter().any(|found| found.locator == key.locator) {
+            // Twins are told apart by their order, which only appending is sure to keep.
+            let is_later_twin = matches!(key.locator, Locator::Handler { twin: 1.., .. });
+            if is_later_twin || present.iter().any(|found| found.locator == key.locator) {
                 continue;
             }
             let claims = BTreeSet::from([self.claim(unit.item.kind, &unit.item.id)]);
@@ -166,10 +168,14 @@ impl Planner<'_> {
         } else {
             let mut effect = self.remove(&key, &record)?;
             effect.disabled = self.disabled.contains(&(claim.kind, claim.id.as_str()));
+            let found = match (&key.locator, effect.fields.first().and_then(|field| field.before.as_ref())) {
+                (Locator::Member(..), Some(member)) => &format!("agent-box didn't create {member}"),
+                _ => "agent-box didn't create it",
+            };
             let remarks = [
                 (effect.disabled, "disabled"),
                 (!effect.existed, "already gone"),
-                (effect.existed && record.found, "agent-box didn't create it"),
+                (effect.existed && record.found, found),
             ];
             let at = if key.locator.path().is_some() { 0 } else { effect.notes.len().min(1) };
             effect.notes.splice(at..at, remarks.iter().filter(|(holds, _)| *holds).map(|(_, note)| (*note).into()));
@@ -272,7 +278,8 @@ impl Planner<'_> {
         let path = key.locator.path().map_or(&[][..], Vec::as_slice);
         match wanted.body {
             Body::Entry(fields, rivals) => {
-                values::put_entry(config_of(&mut self.configs, file)?, &WantedEntry { path, fields, rivals }, last)
+                let entry = WantedEntry { path, fields, rivals, rivals_are_fatal: wanted.item.agent.fails_on_hybrid() };
+                values::put_entry(config_of(&mut self.configs, file)?, &entry, last)
             }
             Body::Setting(value) => values::put_setting(config_of(&mut self.configs, file)?, path, Some(value), last),
             Body::Member(value) => values::put_member(config_of(&mut self.configs, file)?, path, value, last),

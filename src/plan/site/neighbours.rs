@@ -2,14 +2,15 @@
 
 use super::ledger::{Effect, Entry, Standing};
 use super::wanted::{Body, Wanted};
-use super::{Planner, config_of, hooks, values};
+use super::{Planner, config_of, hooks, spot, values};
 use crate::agent::{Layout, Spot};
 use crate::error::Result;
-use crate::model::{Kind, value};
+use crate::model::{Kind, Value, value};
 use crate::plan::intent::Piece;
-use crate::plan::report::Notice;
+use crate::plan::report::{Field, Notice, Origin};
 use crate::plan::step::Step;
 use crate::receipt::{Key, Locator, Record};
+use crate::secret;
 
 fn below(spot: &Spot, key: &str) -> Vec<String> {
     [spot.path.as_slice(), &[key.to_owned()]].concat()
@@ -71,13 +72,17 @@ impl Planner<'_> {
         let events: Vec<String> = events.filter(|(_, list)| list.is_array()).map(|(event, _)| event.clone()).collect();
         for event in events {
             let path = below(spot, &event);
+            // One that goes may be ours of this event, with a secret pasted over a reference.
+            let ours = self.seen.receipt.units.iter().filter(|(key, _)| key.locator.path() == Some(&path));
+            let references = ours.flat_map(|(_, record)| record.references.iter().cloned()).collect();
+            let references = Record { references, ..Record::default() };
             for found in
                 hooks::locate(config_of(&mut self.configs, file)?.list(&path)?, &path, *shape).into_iter().rev()
             {
                 let key = Key { file: file.clone(), locator: found.locator };
                 if !self.receipt.units.contains_key(&key) {
                     let config = config_of(&mut self.configs, file)?;
-                    let effect = hooks::remove(config, &key.locator, &Record::default())?;
+                    let effect = hooks::remove(config, &key.locator, &references)?;
                     config.remove_if_empty(&path, 0)?;
                     self.swept(Kind::Hook, &found.handler.label(&event), file, effect);
                 }
@@ -104,6 +109,15 @@ impl Planner<'_> {
             return Ok(());
         };
         let (mut warnings, mut conflicts) = (Vec::new(), Vec::new());
+        if let (Body::Entry(fields, _), Some(path)) = (wanted.body, key.locator.path()) {
+            let entry = config_of(&mut self.configs, &key.file)?.get(path).and_then(Value::as_object);
+            if !fields.contains_key("enabled") && entry.is_some_and(|entry| item.agent.is_switched_off(entry)) {
+                warnings.push(format!(
+                    "it won't start, since it is switched off by hand; take `enabled` out of {}",
+                    spot(key)
+                ));
+            }
+        }
         match wanted.body {
             Body::Entry(fields, _) if !self.site.sweeps.contains(&Kind::McpServer) => {
                 for spot in &layout.shadowed_servers {
@@ -140,14 +154,16 @@ impl Planner<'_> {
                         *shape,
                     ));
                 }
-                if let Some(rival) =
-                    rivals.iter().find(|found| !effect.existed && found.handler.matcher() == handler.matcher())
-                {
-                    warnings.push(format!(
-                        "`{}` has the same event and matcher, and isn't ours; both will run",
-                        rival.handler.target()
-                    ));
+                rivals.retain(|found| !effect.existed && found.handler.matcher() == handler.matcher());
+                // It may be ours, with a secret pasted over the reference.
+                let is_suspect = handler.fields.values().any(secret::may_expand);
+                if let Some(rival) = rivals.first() {
+                    let name = if is_suspect { "a handler".into() } else { format!("`{}`", rival.handler.target()) };
+                    warnings.push(format!("{name} has the same event and matcher, and isn't ours; both will run"));
                 }
+                let targets = rivals.iter().filter(|_| is_suspect).map(|rival| rival.handler.target().into());
+                let withheld = |target| Field::new(Vec::new(), Some(target), None).from(Origin::Suspect);
+                self.draft.contested.extend(targets.map(withheld));
             }
             _ => {}
         }

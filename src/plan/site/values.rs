@@ -104,6 +104,8 @@ pub struct WantedEntry<'a> {
     pub path: &'a [String],
     pub fields: &'a Map,
     pub rivals: &'a [&'a str],
+    /// The agent won't start while one of the `rivals` is there.
+    pub rivals_are_fatal: bool,
 }
 
 pub fn put_entry(config: &mut Config, wanted: &WantedEntry, last: Option<&Record>) -> Result<Effect> {
@@ -122,10 +124,11 @@ pub fn put_entry(config: &mut Config, wanted: &WantedEntry, last: Option<&Record
         return Ok(effect);
     };
     let mut effect = compare(found, fields, last.unwrap_or(&Record::default()));
-    if !effect.writes {
+    let is_unloadable = wanted.rivals_are_fatal && wanted.rivals.iter().any(|key| found.contains_key(*key));
+    if !effect.writes && !is_unloadable {
         return Ok(effect);
     }
-    if last.is_none() {
+    if last.is_none() && effect.writes {
         let differing: Vec<_> = effect.fields.iter().map(|field| dotted(&field.path)).collect();
         effect.clash = Some(format!("differs in {}, and agent-box didn't write it", listed(&differing)));
     }
@@ -162,7 +165,14 @@ fn settle_foreign_fields(found: &Map, wanted: &WantedEntry, last: Option<&Record
     }
     // With our own fields gone and theirs in place, someone has switched the transport by hand.
     let switched = effect.drifted && effect.fields.iter().any(|field| field.before.is_none());
-    if last.is_none() || switched {
+    let is_fatal = wanted.rivals_are_fatal && !rivals.is_empty();
+    if is_fatal && !switched {
+        let fault =
+            format!("has {}, which agent-box didn't write and the agent refuses with this transport", names(&rivals));
+        effect.clash.get_or_insert(fault);
+    }
+    if last.is_none() || switched || is_fatal {
+        effect.writes |= is_fatal;
         let going = rivals.into_iter().map(|(path, before)| Field::new(path, Some(before.clone()), None));
         effect.fields.splice(0..0, going.map(|field| field.from(Origin::Foreign)));
     } else if !rivals.is_empty() {

@@ -141,3 +141,24 @@ fn an_exclusive_profile_says_which_hooks_it_cannot_remove() {
     sandbox.write(sandbox.config("codex"), "[[hooks.Stop]]\nhooks = [{ type = \"command\", command = \"mine\" }]\n");
     sandbox.apply(&format!("{}exclusive = true\n", profiles(&["codex"]))).says("config.toml still run");
 }
+
+#[test]
+fn a_hook_that_becomes_anothers_twin_is_settled_at_once() {
+    let hook = |id: &str, rest: &str| format!("[hook.{id}]\nevent = 'Stop'\n{rest}\n");
+    let sandbox = applied(&hook("g", "command = 'b'"));
+    sandbox.apply(&(hook("h", "command = 'a'\ntimeout = 4") + &hook("g", "command = 'a'") + &profiles(&["claude"])));
+    sandbox.ok("check");
+}
+
+#[test]
+fn a_secret_pasted_into_a_command_is_not_shown() {
+    for exclusive in [false, true] {
+        let sandbox = Sandbox::new();
+        let hook = "[hook.h]\nevent = 'Stop'\ncommand = 'notify --to ${TO}'\n";
+        sandbox.apply(&format!("{hook}{}exclusive = {exclusive}\n", profiles(&["claude"])));
+        sandbox.edit(settings(&sandbox), "${TO}", "plainword");
+        for line in ["plan --diff", "check --json", "check --format github", "apply -y", "history 2"] {
+            sandbox.run(line).says("hook").never_says("plainword");
+        }
+    }
+}

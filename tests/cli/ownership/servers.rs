@@ -244,3 +244,39 @@ fn an_exclusive_profile_loses_what_nobody_declared() {
     assert!(files(&sandbox.home.join("trash")).keys().any(|name| name.ends_with("stray/SKILL.md")));
     sandbox.ok("check");
 }
+
+#[test]
+fn a_hand_added_field_that_would_stop_codex_is_a_conflict() {
+    let sandbox = Sandbox::new();
+    sandbox.apply(&format!("[mcp-server.notes]\nurl = 'https://example.com'\n{}", profiles(&["codex"])));
+    sandbox.rewrite_servers("codex", |servers| servers["notes"]["bearer_token_env_var"] = "T".into());
+    sandbox.ok("check");
+    sandbox.manifest(&(SERVER.to_owned() + &profiles(&["codex"])));
+    sandbox.refuses("apply -y").says("bearer_token_env_var");
+    sandbox.ok("apply -y --take-over");
+    assert!(sandbox.servers("codex")["notes"]["bearer_token_env_var"].is_null());
+    sandbox.ok("check");
+
+    sandbox.rewrite_servers("codex", |servers| servers["notes"]["url"] = "https://example.com".into());
+    sandbox.run("check").exits(1).says("has url");
+    sandbox.ok("apply -y --take-over");
+    sandbox.ok("check");
+}
+
+#[test]
+fn a_server_that_is_switched_off_by_hand_stays_so_and_is_named() {
+    for agent in ["codex", "opencode", "hermes"] {
+        let sandbox = Sandbox::new();
+        sandbox.apply(&(SERVER.to_owned() + &profiles(&[agent]))).never_says("switched off");
+        sandbox.rewrite_servers(agent, |servers| servers["notes"]["enabled"] = false.into());
+        sandbox.ok("check").says("switched off by hand");
+    }
+}
+
+#[test]
+fn native_variables_join_those_that_references_need() {
+    let sandbox = Sandbox::new();
+    let server = "[mcp-server.a]\ncommand = 'a'\nenv.T = '${T}'\nnative.codex.env_vars = ['A']\n";
+    sandbox.apply(&(server.to_owned() + &profiles(&["codex"])));
+    assert_eq!(sandbox.servers("codex")["a"]["env_vars"], json!(["T", "A"]));
+}

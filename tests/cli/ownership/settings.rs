@@ -79,3 +79,18 @@ fn a_member_that_two_items_want_stays_until_both_are_gone() {
     sandbox.apply(&profiles(&["claude"]));
     assert!(!sandbox.dot("claude").join("settings.json").exists());
 }
+
+#[test]
+fn one_text_where_the_agent_needs_a_list_is_refused() {
+    let sandbox = Sandbox::new();
+    for (agent, key) in [("codex", "sandbox_workspace_write.writable_roots"), ("opencode", "instructions")] {
+        sandbox.manifest(&format!("{}settings.{key} = 'a'", profiles(&[agent])));
+        sandbox.refuses("apply -y").says(key).says("(array)");
+    }
+}
+
+#[test]
+fn a_reference_that_claude_would_take_as_text_is_named() {
+    let manifest = profiles(&["claude"]) + "settings.env = { GH = '${T}', MODE = 'fast' }";
+    Sandbox::new().apply(&manifest).says("GH gets the text as typed").never_says("MODE gets");
+}
