@@ -110,7 +110,10 @@ impl Pinning<'_> {
         let Wanted { declared, address } = wanted;
         let commit = self.shelf.fetch(address, held.map(|pin| pin.commit.as_str()), self.progress)?;
         let members = match &declared.item.set {
-            Some(filter) => set::members(commit.find_skills(&address.path)?, filter)?,
+            Some(filter) => set::members(commit.find_skills(&address.path)?, filter).map_err(|error| match held {
+                Some(_) => error.map_each(&|error| error.about("at the pinned commit, which `agent-box update` moves")),
+                None => error,
+            })?,
             None => vec![(declared.id.clone(), address.path.clone())],
         };
         let (mut pinned, mut skills) = (BTreeMap::new(), Vec::new());

@@ -36,6 +36,16 @@ pub fn find_skills(root: &Path) -> Result<Vec<(String, PathBuf)>> {
     Ok(found)
 }
 
+/// As [`find_skills`], without the copies in those `outputs` that lie below `root`.
+pub(super) fn find_sources(root: &Path, outputs: &[PathBuf]) -> Result<Vec<(String, PathBuf)>> {
+    let real = resolve_folder(root)?;
+    let as_found = |output: &PathBuf| Some(root.join(output.canonicalize().ok()?.strip_prefix(&real).ok()?));
+    let outputs: Vec<PathBuf> = outputs.iter().filter_map(as_found).filter(|output| output != root).collect();
+    let mut found = find_skills(root)?;
+    found.retain(|(_, path)| !outputs.iter().any(|output| path.starts_with(output)));
+    Ok(found)
+}
+
 /// Those of `found` that `filter` admits, under their ids.
 pub(super) fn members<P: AsRef<Path>>(found: Vec<(String, P)>, filter: &SetFilter) -> Result<Vec<(Id, P)>> {
     if found.is_empty() {

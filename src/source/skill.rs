@@ -74,9 +74,9 @@ fn no_skill_file(folder: &Path, files: &[Listed]) -> Error {
 
 pub(super) fn help_without_skill_file<'a>(mut paths: impl Iterator<Item = &'a str>) -> &'static str {
     if paths.any(|path| path.ends_with("/SKILL.md")) {
-        "there are skills further down: point `path` at one of them, or use `skill-set` for them all"
+        "there are skills further down: name one of them, or use `skill-set` for them all"
     } else {
-        "point `path` at a folder that holds a SKILL.md"
+        "name a folder that holds a SKILL.md"
     }
 }
 

@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use super::git::{Address, Shelf};
 use super::lock::{Block, Pinned};
 use super::pinning::{Pinning, Settled, Wanted, verify};
-use super::{FETCHES_AT_ONCE, LockChange, Pins, Progress, StatCache, find_skills, read_skill, set};
+use super::{FETCHES_AT_ONCE, LockChange, Pins, Progress, StatCache, read_skill, set};
+use crate::agent::{NothingThere, Scope};
 use crate::error::{Error, Result};
-use crate::manifest::{Declared, Manifest, Origin, SkillSpec};
+use crate::manifest::{Declared, Manifest, Origin, SkillSpec, Targets};
 use crate::model::{Hash, Id, Repo, Skill, Spans};
 use crate::parallel;
 
@@ -43,20 +44,21 @@ impl Sources {
     ///
     /// Fetched skills are kept in `home` where that exists, and otherwise for as long as this value lives.
     pub fn open(manifest: &Manifest, home: &Path, pins: Pins, cache: &StatCache, progress: Progress) -> Result<Self> {
-        Self::of_blocks(&manifest.skills, manifest.folder(), home, &pins, cache, progress)
+        Self::of_blocks(&manifest.skills, manifest.folder(), home, &outputs(manifest, home), &pins, cache, progress)
     }
 
     pub(super) fn of_blocks(
         blocks: &[Declared<SkillSpec>],
         folder: &Path,
         home: &Path,
+        outputs: &[PathBuf],
         pins: &Pins,
         cache: &StatCache,
         progress: Progress,
     ) -> Result<Self> {
         let mut errors = Vec::new();
         let wanted = git_blocks(blocks, &mut errors);
-        let mut local = read_local(blocks, cache, &mut errors).into_iter().peekable();
+        let mut local = read_local(blocks, outputs, cache, &mut errors).into_iter().peekable();
         // Before the network is asked, since these are quick to find and to mend.
         Error::gather(errors)?;
         let shelf = Shelf::new(home);
@@ -131,6 +133,13 @@ impl Sources {
     }
 }
 
+/// The folders that agent-box puts copies of skills in.
+fn outputs(manifest: &Manifest, home: &Path) -> Vec<PathBuf> {
+    let agents = if let Targets::Project { agents, .. } = &manifest.targets { agents.as_slice() } else { &[] };
+    let layouts = agents.iter().filter_map(|agent| agent.layout(Scope::Project, &NothingThere).ok());
+    layouts.map(|layout| manifest.folder().join(layout.skills)).chain([home.to_owned()]).collect()
+}
+
 fn block_of(declared: &Declared<SkillSpec>) -> Block {
     Block { is_set: declared.item.set.is_some(), id: declared.id.clone() }
 }
@@ -165,6 +174,7 @@ fn git_blocks<'a>(blocks: &'a [Declared<SkillSpec>], errors: &mut Vec<Error>) ->
 /// Each active local skill, after the index of its block.
 fn read_local(
     blocks: &[Declared<SkillSpec>],
+    outputs: &[PathBuf],
     cache: &StatCache,
     errors: &mut Vec<Error>,
 ) -> Vec<(usize, Declared<Resolved>)> {
@@ -172,7 +182,7 @@ fn read_local(
     for (index, declared) in blocks.iter().enumerate().filter(|(_, declared)| declared.item.active) {
         let Origin::Local(path) = &declared.item.origin else { continue };
         let members = match &declared.item.set {
-            Some(filter) => find_skills(path).and_then(|found| set::members(found, filter)),
+            Some(filter) => set::find_sources(path, outputs).and_then(|found| set::members(found, filter)),
             None => Ok(vec![(declared.id.clone(), path.clone())]),
         };
         match members {

@@ -120,3 +120,14 @@ fn text_from_files_stays_text_in_both_reports() {
         sandbox.manifest(&format!("\"{text}\" = 1\n{CLAUDE}"));
     }
 }
+
+#[test]
+fn a_set_does_not_find_the_copies_of_its_own_skills() {
+    for target in ["[project]\nagents = ['claude', 'codex']", "[profile.work]\nagent = 'claude'"] {
+        let sandbox = Sandbox::new();
+        sandbox.skill("review");
+        sandbox.manifest(&format!("[skill-set.all]\npath = '.'\n{target}"));
+        sandbox.ok("apply -y --home box").says("review");
+        sandbox.ok("check --home box");
+    }
+}

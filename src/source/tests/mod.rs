@@ -57,7 +57,7 @@ impl Scratch {
     }
 
     fn open(&self, blocks: &[Declared<SkillSpec>], pins: Pins) -> Result<Sources> {
-        Sources::of_blocks(blocks, self.0.path(), &self.at("home"), &pins, &StatCache::default(), &|_| {})
+        Sources::of_blocks(blocks, self.0.path(), &self.at("home"), &[], &pins, &StatCache::default(), &|_| {})
     }
 }
 
