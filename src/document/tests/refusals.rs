@@ -52,6 +52,7 @@ fn a_broken_text_names_its_place_and_cause() {
         (Yaml, "a: \x1b\n", "file:1:4: YAML can't hold this control"),
         (Yaml, "# a\u{85}hunter2", "file:1:4: there is an invisible Unicode line break"),
         (Yaml, "a: 1 # c\u{2028}b: 2\n", "file:1:9: there is an invisible Unicode line break"),
+        (Yaml, "# a\n\u{feff}# b", "file:2:1: there is an invisible byte order mark"),
         (Yaml, "hunter2\n", "file:1:1: the file holds text"),
     ] {
         assert_says(&File::new(syntax, text).values().unwrap_err(), start);

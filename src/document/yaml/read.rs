@@ -40,6 +40,10 @@ fn check_characters(source: Source) -> Outcome<()> {
             '\u{85}' | '\u{2028}' | '\u{2029}' if may_be_comment => {
                 ("there is an invisible Unicode line break here", "delete it, or start a new line there")
             }
+            // Where two files were joined. The agent takes it for text, and our parser skips it.
+            '\u{feff}' if at > 0 && source.0[..at].ends_with(['\n', '\u{feff}']) => {
+                ("there is an invisible byte order mark (BOM) here", "delete it; only a file's start may have one")
+            }
             '\t' | '\n' | '\r' | '\u{85}' => continue,
             _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => {
                 ("YAML can't hold this control character", "delete it, or write it as an escape in double quotes")
