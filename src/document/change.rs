@@ -96,6 +96,12 @@ impl<'a> Differ<'a> {
                 return Err(refusal(node.span.start, &path, "it is a YAML alias", "write its value out in its place"));
             }
             (Kind::Anchor(_), ..) => return Err(anchored(node, &path)),
+            // Such a map can only be printed anew, which would respell what stays of it.
+            (Kind::Map(Form::Pair, _), Value::Object(old), Value::Object(new))
+                if old.keys().any(|key| new.contains_key(key)) =>
+            {
+                return Err(refusal(node.span.start, &path, "it is a map without braces", "put `{` and `}` around it"));
+            }
             (Kind::Map(Form::Pair, _), ..) => None,
             (_, Value::Object(old), Value::Object(new)) => Some(self.inside_map(node, old, new, &path)?),
             (_, Value::Array(old), Value::Array(new)) => Some(self.inside_list(node, old, new, &path)?),

@@ -45,7 +45,16 @@ impl File {
     /// Like [`Self::write`], but false where the edit is refused for a stated reason.
     fn try_write(&mut self, after: &Map) -> bool {
         let Err(error) = self.write(after) else { return true };
-        let reasons = ["alias", "anchor", "merge key", "written twice", "limit of", "adding a line break", "no colon"];
+        let reasons = [
+            "alias",
+            "anchor",
+            "merge key",
+            "written twice",
+            "limit of",
+            "adding a line break",
+            "no colon",
+            "without braces",
+        ];
         let is_due = reasons.iter().any(|reason| error.raw_message().contains(reason));
         assert!(is_due, "{error}\n text: {:?}\nafter: {}", self.text, Value::from(after.clone()));
         false
