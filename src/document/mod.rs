@@ -106,6 +106,9 @@ impl<'a> Document<'a> {
                 "write this part of the file more plainly, or make the change by hand",
             )));
         }
+        if self.syntax == Syntax::Yaml {
+            yaml::tabs::check_tabs(self.text, &edited.splices).map_err(|fault| self.error(fault))?;
+        }
         Ok(edited)
     }
 

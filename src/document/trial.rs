@@ -4,6 +4,7 @@
 use serde_json::json;
 
 use super::tree::is_collection;
+use super::yaml::tabs::libyaml_reads;
 use super::{Document, Splice, Vacancies};
 use crate::error::Result;
 use crate::model::value::same;
@@ -54,6 +55,7 @@ impl File {
             "adding a line break",
             "no colon",
             "without braces",
+            "a tab",
         ];
         let is_due = reasons.iter().any(|reason| error.raw_message().contains(reason));
         assert!(is_due, "{error}\n text: {:?}\nafter: {}", self.text, Value::from(after.clone()));
@@ -251,10 +253,6 @@ fn is_ambiguous(value: &Value, path: &[String]) -> bool {
     let item = &items[key.parse::<usize>().expect("an index")];
     let has_twin = items.iter().filter(|other| same(item, other)).count() > 1;
     has_twin || item.to_string().contains("null") || is_ambiguous(item, rest)
-}
-
-fn libyaml_reads(text: &str) -> bool {
-    serde_yaml::from_str::<serde::de::IgnoredAny>(crate::text::strip_bom(text)).is_ok()
 }
 
 fn has_only_crlf(text: &str) -> bool {

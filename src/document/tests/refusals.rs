@@ -72,6 +72,7 @@ fn an_edit_that_is_unsafe_is_refused() {
         (Json, r#"{"s": {"x": 1, "x": 2}}"#, r#"{"s": {}}"#, "file:1:16: cannot change `s.x`: its key is written twice"),
         (Yaml, "s: {a}", r#"{"s": {"a": 1}}"#, "file:1:5: cannot change `s.a`: its key has no colon"),
         (Yaml, "l: [a: b\n  c]", r#"{"l": [{"a": "b c", "n": 1}]}"#, "file:1:5: cannot change `l.0`: it is a map without"),
+        (Yaml, "a: b\n \t", r#"{"a": "b", "s": {"x": [1]}}"#, "file:2:2: after the edit, YAML wouldn't allow a tab"),
         (Toml, "", r#"{"s": {"x": [null]}}"#, "file:1:1: cannot change `s.x.0`: TOML has no null"),
         (Toml, "", r#"{"x": 18446744073709551615}"#, "file:1:1: cannot change `x`: the number is too large"),
         (Yaml, "l:\n- |\n  a", r#"{"l": ["a", "b"]}"#, "file:2:1: cannot add to this list"),

@@ -5,6 +5,7 @@ mod edit;
 mod print;
 mod read;
 mod scalar;
+pub mod tabs;
 
 pub use self::block_scalar::holds_break;
 pub use self::edit::edit;
